@@ -36,12 +36,14 @@ SETTINGS: dict[str, Any] = {
 
 
 def one_round(study: PaperStudy, settings: dict[str, Any], replicate: int) -> dict:
+    # The largest cells go first, so that the small ones keep the other workers busy.
+    study = replace(study, replicates=[replicate], dimensions=study.dimensions[::-1])
     risks = pd.concat(
-        study.risks(getattr(models, name), sizes=sizes, replicates=[replicate])
+        study.risks(getattr(models, name), sizes=sizes[::-1]).sort_values(["d", "n"])
         for name, sizes in settings["risk_sizes"].items()
     )
     cuts = pd.concat(
-        study.cut_shares(getattr(models, name), sizes=sizes, replicates=[replicate])
+        study.cut_shares(getattr(models, name), sizes=sizes[::-1]).sort_values(["n", "entry"])
         for name, sizes in settings["cut_sizes"].items()
     )
     kept = cuts[cuts.entry < settings["coordinates_kept"]]
