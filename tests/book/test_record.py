@@ -7,6 +7,7 @@ from book._study.__main__ import main
 from book._study.record import Record
 from rfbook import models
 from rfbook.study import PaperStudy, paper
+from tests.cluster import local_cluster
 
 SETTINGS = {
     "study": {"random_state": 0, "trees": 20, "cut_trees": 3, "n_test": 20, "dimensions": [5]},
@@ -70,9 +71,6 @@ def test_a_record_made_with_other_settings_is_refused(folder, whole):
 
 
 def test_a_cluster_writes_the_same_record(whole, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    # With no address, the scheduler takes port 8787, which another test may hold.
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
+    with local_cluster(tmp_path) as cluster:
         assert run(tmp_path / "record", 3, "--cluster", cluster.scheduler_address) == whole
     assert set(pd.read_csv(tmp_path / "record" / "rounds.csv").machine) == {"cluster"}

@@ -12,6 +12,7 @@ from sklearn.dummy import DummyRegressor
 from threadpoolctl import ThreadpoolController
 
 from rfbook.models import Sinus
+from tests.cluster import local_cluster
 from tests.study.common import run, run_grid, same
 
 
@@ -24,11 +25,9 @@ def test_workers_give_the_same_table(grid, backend):
 @pytest.fixture
 def dask_client(tmp_path):
     distributed = pytest.importorskip("distributed")
-    # With no address, the scheduler takes port 8787, which another test may hold.
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
     with (
         importlib.import_module("dask").config.set({"distributed.scheduler.allowed-failures": 1}),
-        distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster,
+        local_cluster(tmp_path) as cluster,
         distributed.Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
     ):
