@@ -61,7 +61,9 @@ class TunedForest(TableForest):
             }
             rules = make_rules(rows, d, n_classes=n_classes, **self.best_params_)
             trees = grow_cart(sample, rows, rules, progress.update)[0]
-            self.feature_importances_ = confirmed_shares(sample, rows, trees)
+            self.feature_importances_ = confirmed_shares(
+                sample.data.X, sample.outcomes, rows, trees, self.n_jobs
+            )
         return trees
 
     def _fit(self, X: np.ndarray, y: np.ndarray, **options: Any) -> None:

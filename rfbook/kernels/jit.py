@@ -9,6 +9,7 @@ import numpy as np
 from numba import config, njit
 from numba.core import event
 
+from rfbook.kernels.inlined import StepCompiler
 from rfbook.kernels.waiting import Wait
 
 Function = TypeVar("Function", bound=Callable)
@@ -18,6 +19,9 @@ signed = cast(Callable[[Any], int], np.int64)  # numba's int() leaves an unsigne
 # It names the cache after the function, so each name ends with a digest of all the kernels.
 SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 EDITION = hashlib.sha256(SOURCES).hexdigest()[:8]
+
+# No fastmath, so every machine computes the same bits.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 event.register("numba:compile", Wait())
 
@@ -42,8 +46,12 @@ def kernel(function: Function, **options: bool) -> Function:
     if config.DISABLE_JIT:  # type: ignore[attr-defined]
         return cast(Function, refuse_without_jit)
     function.__qualname__ += f"_{EDITION}"
-    # No fastmath, so every machine computes the same bits.
-    return cached(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cached(function, nogil=True, **OPTIONS, **options)
+
+
+def in_place(function: Function) -> Function:
+    """A kernel that neither allocates nor returns an array, and so compiles faster."""
+    return kernel(function, _nrt=False)
 
 
 def step(function: Function) -> Function:
@@ -52,4 +60,6 @@ def step(function: Function) -> Function:
     It is inlined and counts no references, so splitting a kernel into steps costs nothing.
     Only compiled code can call it.
     """
-    return kernel(function, forceinline=True, _nrt=False, no_cpython_wrapper=True)
+    inlined = {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": StepCompiler}
+    options: dict[str, Any] = {"_nrt": False, **inlined, **OPTIONS}
+    return cast(Function, njit(**options)(function))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfbook.kernels.jit import kernel
+from rfbook.kernels.jit import in_place
 from rfbook.kernels.nodes import EMPTY
 
 
@@ -24,7 +24,7 @@ def grouped(places: np.ndarray, votes: np.ndarray, n_places: int) -> Voters:
     return voters
 
 
-@kernel
+@in_place
 def group_voters(places: np.ndarray, votes: np.ndarray, out: Voters) -> None:
     """Sort by place the (tree, row) pairs that have a vote. `out.firsts` starts as zeros."""
     firsts = out.firsts
@@ -41,7 +41,7 @@ def group_voters(places: np.ndarray, votes: np.ndarray, out: Voters) -> None:
                 out.rows[firsts[place]], out.votes[firsts[place]] = row, votes[tree, row]
 
 
-@kernel
+@in_place
 def keep_majorities(voters: Voters, y: np.ndarray, totals: np.ndarray) -> None:
     """Leave at each place the voters of the class with most votes, the first such class in a tie.
 
@@ -63,7 +63,7 @@ def keep_majorities(voters: Voters, y: np.ndarray, totals: np.ndarray) -> None:
         start, firsts[place + 1] = stop, end
 
 
-@kernel
+@in_place
 def share_votes(voters: Voters) -> None:
     """Divide each vote by the total at its place."""
     for place in range(len(voters.firsts) - 1):
@@ -74,7 +74,7 @@ def share_votes(voters: Voters) -> None:
             voters.votes[at] /= total
 
 
-@kernel
+@in_place
 def fill_means(nodes: np.ndarray, voters: Voters, y: np.ndarray, scale: float) -> None:
     """Give each leaf the mean of its voters' responses, which come multiplied by `scale`."""
     for node in range(len(nodes)):
@@ -90,7 +90,7 @@ def fill_means(nodes: np.ndarray, voters: Voters, y: np.ndarray, scale: float) -
         nodes[node].value = (origin + excess / total) / scale
 
 
-@kernel
+@in_place
 def fill_shares(
     spans: np.ndarray,
     voters: Voters,

@@ -4,86 +4,97 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfbook.kernels.jit import kernel
-from rfbook.kernels.nodes import COLUMN_SHIFT, sum_upwards
+from rfbook.kernels.jit import in_place, signed, step
+from rfbook.kernels.leaves import Voters
+from rfbook.kernels.nodes import COLUMN_SHIFT
+from rfbook.kernels.walk import Levels, next_node
 
 
-class Dropped(NamedTuple):
-    """The training rows, sent down some trees. The first three are tables of trees by rows."""
+class Truth(NamedTuple):
+    """The outcomes of the training rows."""
 
-    leaves: np.ndarray
-    votes: np.ndarray
-    left_out: np.ndarray  # A row's weight if the tree left it out, else 0.
     entries: np.ndarray  # A row's outcome is 0 but at this entry,
     values: np.ndarray  # where it has this value.
     width: int
 
 
-@kernel
-def _totals(tree: np.ndarray, leaves: np.ndarray, says: np.ndarray, rows: Dropped) -> np.ndarray:
-    """For each node: the weighted sums of the outcomes, then the weights, then the rows."""
-    totals = np.zeros((len(tree), rows.width + 2))
-    for row in range(len(leaves)):
-        totals[leaves[row], rows.entries[row]] += says[row] * rows.values[row]
-        totals[leaves[row], rows.width] += says[row]
-        totals[leaves[row], rows.width + 1] += says[row] > 0
-    sum_upwards(tree, totals)
-    return totals
+class Errors(NamedTuple):
+    """Totals over the trees that left a row out, by judge and by size of node."""
+
+    sums: np.ndarray  # With a last axis for the entries.
+    squares: np.ndarray
 
 
-@kernel
+@in_place
+def total_votes(
+    nodes: np.ndarray, starts: np.ndarray, voters: Voters, truth: Truth, totals: np.ndarray
+) -> None:
+    """Add to each node's row of zeros: the weighted sums of outcomes, the weight, the rows."""
+    width = truth.width
+    for index in range(len(starts) - 1):
+        for node in range(starts[index + 1] - 1, starts[index] - 1, -1):
+            own, left = totals[node], starts[index] + signed(nodes[node].link >> 1)
+            for entry in range(width + 2 if left > node else 0):
+                own[entry] = totals[left, entry] + totals[left + 1, entry]
+            for at in range(voters.firsts[node], voters.firsts[node + 1]):
+                row, vote = voters.rows[at], voters.votes[at]
+                own[truth.entries[row]] += vote * truth.values[row]
+                own[width] += vote
+                own[width + 1] += 1
+
+
+@in_place
 def add_pruned_errors(
     nodes: np.ndarray,
     starts: np.ndarray,
-    rows: Dropped,
+    levels: Levels,
+    totals: np.ndarray,
+    X: np.ndarray,
+    judges: np.ndarray,
+    pairs: np.ndarray,
+    truth: Truth,
     sizes: np.ndarray,
-    sums: np.ndarray,
-    squares: np.ndarray,
+    out: Errors,
 ) -> None:
-    """Add up the errors, and their squared lengths, by row left out and by size of node.
+    """Add the errors for these pairs of a tree and a row, the row given by its place in `judges`.
 
     A tree holds the one that cuts only nodes of s rows or more: a point's leaf in that one is the
     first node on its path with fewer. `sizes` increase.
     """
-    width = rows.width
-    for index in range(len(rows.leaves)):
-        tree, leaves = nodes[starts[index] : starts[index + 1]], rows.leaves[index]
-        totals, parents = (
-            _totals(tree, leaves, rows.votes[index], rows),
-            np.zeros(len(tree), np.uint32),
-        )
-        for node in range(len(tree)):
-            if tree[node].link & 1:
-                parents[tree[node].link >> 1] = parents[(tree[node].link >> 1) + 1] = node
-        for row in range(len(leaves)):
-            at, own, value = leaves[row], rows.entries[row], rows.values[row]
-            for size in range(len(sizes) if rows.left_out[index, row] else 0):
-                while at and totals[parents[at], width + 1] < sizes[size]:
-                    at = parents[at]
-                share, square = 1 / totals[at, width], 0.0
-                for entry in range(width):
-                    error = totals[at, entry] * share - value * (entry == own)
-                    sums[row, size, entry] += error
-                    square += error * error
-                squares[row, size] += square
+    for pair in range(len(pairs)):
+        root, judge = np.uint64(starts[pairs[pair, 0]]), pairs[pair, 1]
+        at, row, point = root, judges[judge], X[judges[judge]]
+        for size in range(len(sizes) - 1, -1, -1):
+            while nodes[at].link & 1 & (totals[at, truth.width + 1] >= sizes[size]):
+                value = point[nodes[at].code >> COLUMN_SHIFT]
+                at = root + next_node(nodes[at], levels.spans[at], levels.table, value)
+            out.squares[judge, size] += _add_error(totals[at], truth, row, out.sums[judge, size])
 
 
-@kernel
+@step
+def _add_error(totals: np.ndarray, truth: Truth, row: int, sums: np.ndarray) -> float:
+    """Return its squared length."""
+    share, square = 1 / totals[truth.width], 0.0
+    for entry in range(truth.width):
+        error = totals[entry] * share - truth.values[row] * (entry == truth.entries[row])
+        sums[entry] += error
+        square += error * error
+    return square
+
+
+@in_place
 def add_confirmed_gains(
-    nodes: np.ndarray, starts: np.ndarray, rows: Dropped, gains: np.ndarray
+    nodes: np.ndarray, starts: np.ndarray, inside: np.ndarray, outside: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add each cut's gain to its column, with one of the two factors taken out of bag.
+    """Add each cut's gain to its column, from the totals in the bag and out of it.
 
     A cut gains in proportion to the square of the gap between its sides' means. The gap in the bag
     times the gap out of it has mean 0 on a column of noise, however well the cut was chosen.
     """
-    width = rows.width
-    for index in range(len(rows.leaves)):
-        tree, leaves = nodes[starts[index] : starts[index + 1]], rows.leaves[index]
-        inside = _totals(tree, leaves, rows.votes[index], rows)
-        outside = _totals(tree, leaves, rows.left_out[index], rows)
-        for node in range(len(tree)):
-            left = np.int64(tree[node].link >> 1)
+    width = inside.shape[1] - 2
+    for index in range(len(starts) - 1):
+        for node in range(starts[index], starts[index + 1]):
+            left = starts[index] + signed(nodes[node].link >> 1)
             if left > node and outside[node, width] > 0:
                 product = 0.0
                 for entry in range(width):
@@ -93,4 +104,4 @@ def add_confirmed_gains(
                         outside[left, entry] * outside[left + 1, width]
                         - outside[left + 1, entry] * outside[left, width]
                     )
-                gains[tree[node].code >> COLUMN_SHIFT] += product / outside[node, width]
+                out[nodes[node].code >> COLUMN_SHIFT] += product / outside[node, width]

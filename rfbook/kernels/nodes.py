@@ -12,7 +12,7 @@ say where that list lies in a table.
 
 import numpy as np
 
-from rfbook.kernels.jit import kernel
+from rfbook.kernels.jit import kernel, step
 
 NODE = np.dtype([("value", "f8"), ("code", "u4"), ("link", "u4")])
 SPAN = np.dtype([("first", "u4"), ("size", "u4"), ("code", "u4"), ("link", "u4")])
@@ -46,7 +46,7 @@ def lay_out(
     return nodes, starts
 
 
-@kernel
+@step
 def midpoint(low: float, high: float) -> float:
     """The middle, without overflow, and above `low` even if no float lies between the two."""
     middle = 0.5 * low + 0.5 * high

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rfbook.kernels.jit import kernel
+from rfbook.kernels.jit import in_place
 from rfbook.kernels.streams import next_below, next_uniform
 
 
-@kernel
+@in_place
 def draw_rows(streams: np.ndarray, size: int, replace: bool, counts: np.ndarray) -> None:
     """Draw `size` rows uniformly, and add to `counts`, which starts as zeros."""
     n = counts.shape[1]
@@ -22,7 +22,7 @@ def draw_rows(streams: np.ndarray, size: int, replace: bool, counts: np.ndarray)
                 drawn[last if drawn[row] else row] = 1
 
 
-@kernel
+@in_place
 def share_draws(
     streams: np.ndarray, weights: np.ndarray, sizes: np.ndarray, counts: np.ndarray
 ) -> None:
@@ -47,7 +47,7 @@ def share_draws(
                 rest -= drawn[unit]
 
 
-@kernel
+@in_place
 def draw_weighted_rows(
     streams: np.ndarray, size: int, cumulative: np.ndarray, counts: np.ndarray
 ) -> None:
@@ -62,7 +62,7 @@ def draw_weighted_rows(
             counts[tree, row] += 1
 
 
-@kernel
+@in_place
 def keep_half(streams: np.ndarray, counts: np.ndarray) -> None:
     """Keep a uniform half of the distinct rows, rounded down, and set the others' counts to 0."""
     for tree in range(len(counts)):

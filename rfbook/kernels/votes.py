@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfbook.kernels.jit import kernel, step
+from rfbook.kernels.jit import in_place, signed, step
 from rfbook.kernels.nodes import EMPTY
 from rfbook.kernels.walk import LANES, Levels, descend
 
@@ -41,7 +41,22 @@ def _vote(ballot: Ballot, root: int, leaves: np.ndarray, totals: np.ndarray) -> 
         totals[row, 1] += tree[leaves[row]].code & EMPTY == 0
 
 
-@kernel
+class Block(NamedTuple):
+    """Scratch space for the queries that are in the cache together."""
+
+    tiles: np.ndarray
+    read_only_tiles: np.ndarray  # The walk is compiled once, for points that are read-only.
+    leaves: np.ndarray
+    totals: np.ndarray
+
+
+def make_block(d: int, width: int) -> Block:
+    tiles = np.empty((max(1, BLOCK_VALUES // ((d + width) * LANES)), d * LANES))
+    size, read_only = len(tiles) * LANES, np.broadcast_to(tiles, tiles.shape)
+    return Block(tiles, read_only, np.empty(size, np.uint32), np.empty((size, width)))
+
+
+@in_place
 def add_votes(
     ballot: Ballot,
     roots: np.ndarray,
@@ -49,44 +64,28 @@ def add_votes(
     X: np.ndarray,
     totals: np.ndarray,
     rows: np.ndarray,
+    block: Block,
 ) -> None:
     """Total every tree's vote on the given rows of X.
 
     The rows are copied, a block at a time, into tiles of LANES rows stored column by column. Rows
     at the same node then read the same line of the cache, and stay there for all the trees.
     """
-    d, width = X.shape[1], totals.shape[1]
-    tiles = np.empty((max(1, BLOCK_VALUES // ((d + width) * LANES)), d * LANES))
-    size = len(tiles) * LANES
-    leaves, subtotals = np.empty(size, np.uint32), np.empty((size, width))
-    for first in range(0, len(rows), size):
-        block = rows[first : first + size]
-        _vote_on_block(ballot, roots, levels, X, block, tiles, leaves, subtotals)
-        for place in range(len(block)):
-            for label in range(width):
-                totals[block[place], label] = subtotals[place, label]
-
-
-@step
-def _vote_on_block(
-    ballot: Ballot,
-    roots: np.ndarray,
-    levels: Levels,
-    X: np.ndarray,
-    rows: np.ndarray,
-    tiles: np.ndarray,
-    leaves: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    n_tiles = -(-len(rows) // LANES)
-    for tile in range(n_tiles):
-        _fill_tile(X, rows[tile * LANES :], tiles[tile])
-    totals[:] = 0.0
-    for root in roots:
+    lanes, (tiles, read_only_tiles, leaves, subtotals) = signed(LANES), block
+    for first in range(0, len(rows), len(leaves)):
+        some = rows[first : first + len(leaves)]
+        n_tiles = -(-len(some) // LANES)
         for tile in range(n_tiles):
-            reached = leaves[tile * LANES :]
-            descend(ballot.nodes, root, levels, tiles[tile], (1, LANES), LANES, reached)
-        _vote(ballot, root, leaves[: len(rows)], totals)
+            _fill_tile(X, some[tile * LANES :], tiles[tile])
+        subtotals[: len(some)] = 0.0
+        for root in roots:
+            for tile in range(n_tiles):
+                points, reached = read_only_tiles[tile], leaves[tile * LANES :]
+                descend(ballot.nodes, root, levels, points, (signed(1), lanes), lanes, reached)
+            _vote(ballot, root, leaves[: len(some)], subtotals)
+        for place in range(len(some)):
+            for label in range(totals.shape[1]):
+                totals[some[place], label] = subtotals[place, label]
 
 
 @step
@@ -98,18 +97,11 @@ def _fill_tile(X: np.ndarray, rows: np.ndarray, tile: np.ndarray) -> None:
             tile[np.uint64(column * LANES + lane)] = X[row, column]
 
 
-@kernel
+@in_place
 def add_chosen_votes(
     ballot: Ballot, roots: np.ndarray, leaves: np.ndarray, chosen: np.ndarray, totals: np.ndarray
 ) -> None:
     """Add the votes of the leaves that are chosen, in two tables of trees by points."""
-    _vote_where(ballot, roots, leaves, chosen, totals)
-
-
-@step
-def _vote_where(
-    ballot: Ballot, roots: np.ndarray, leaves: np.ndarray, chosen: np.ndarray, totals: np.ndarray
-) -> None:
     for index in range(len(roots)):
         for row in range(len(totals)):
             if chosen[index, row]:

@@ -1,12 +1,13 @@
 """Walk points down stored trees, many at a time."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbook.kernels.jit import kernel, step
+from rfbook.kernels.jit import in_place, signed, step
 from rfbook.kernels.nodes import BY_LEVELS, COLUMN_SHIFT
 from rfbook.kernels.registers import local_words
+from rfbook.kernels.vectors import opaque
 
 LANES, MOST_LANES = 16, 32
 ONE, SHIFT = np.uint64(1), np.uint64(COLUMN_SHIFT)
@@ -50,19 +51,21 @@ def descend(
         links = np.uint64(0)
         for lane in range(count):
             node = tree[at[lane]]
-            link, code = np.uint64(node.link), np.uint64(node.code)
-            value = values[np.uint64(lane) * by_point + (code >> SHIFT) * by_column]
-            # The lowest bit of the code is MISSING_RIGHT.
-            goes_right = np.uint64(value >= node.value) | (np.uint64(value != value) & code)
-            if node.code & BY_LEVELS:
-                span = spans[at[lane]]
-                goes_right = (code & ONE) ^ np.uint64(
-                    _lists(levels.table, span.first, span.size, value)
-                )
-            at[lane] = (link + goes_right) >> ONE
-            links |= link
+            value = values[np.uint64(lane) * by_point + (node.code >> SHIFT) * by_column]
+            at[lane] = next_node(node, spans[at[lane]], levels.table, value)
+            links |= node.link
     for lane in range(count):
         reached[lane] = at[lane]
+
+
+@step
+def next_node(node: Any, span: Any, table: np.ndarray, value: float) -> np.uint64:
+    """Where a point goes that has this value in the node's column. `span` is the node again."""
+    code = np.uint64(node.code)  # Its lowest bit is MISSING_RIGHT.
+    goes_right = np.uint64(value >= node.value) | (np.uint64(value != value) & code)
+    if node.code & BY_LEVELS:
+        goes_right = (code & ONE) ^ np.uint64(_lists(table, span.first, span.size, value))
+    return (np.uint64(node.link) + goes_right) >> ONE
 
 
 @step
@@ -79,7 +82,8 @@ def _step_down(
         node = tree[at[lane]]
         link, code = np.uint64(node.link), np.uint64(node.code)
         value = values[np.uint64(lane) * by_point + (code >> SHIFT) * by_column]
-        at[lane] = (link + np.uint64(value >= node.value)) >> ONE
+        # Else the compiler would use vector gathers, which take five times as long.
+        at[lane] = opaque(link + np.uint64(value >= node.value)) >> ONE
         links |= link
     return links
 
@@ -95,16 +99,18 @@ def _lists(table: np.ndarray, first: int, size: int, value: float) -> bool:
     return table[place] == value
 
 
-@kernel
+@in_place
 def find_leaves(
-    nodes: np.ndarray, roots: np.ndarray, levels: Levels, X: np.ndarray, leaves: np.ndarray
+    nodes: np.ndarray, roots: np.ndarray, levels: Levels, values: np.ndarray, leaves: np.ndarray
 ) -> None:
-    """Fill a row of `leaves` (uint32) for each root, with the node that each row of X falls in."""
-    (n, d), values = X.shape, X.reshape(X.size)
+    """Fill a row of `leaves` (uint32) for each root, with the node that each point falls in.
+
+    The points lie end to end in `values`.
+    """
+    n = leaves.shape[1]
+    d = len(values) // n
     for index in range(len(roots)):
-        reached = leaves[index]
+        root, reached, strides = roots[index], leaves[index], (d, signed(1))
         for first in range(0, n, MOST_LANES):
             count = min(MOST_LANES, n - first)
-            descend(
-                nodes, roots[index], levels, values[first * d :], (d, 1), count, reached[first:]
-            )
+            descend(nodes, root, levels, values[first * d :], strides, count, reached[first:])

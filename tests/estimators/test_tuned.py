@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import rfbook
 from rfbook import TunedForestClassifier, TunedForestRegressor, importance, models
 from rfbook.estimators import tuned
-from rfbook.forest.nodes.cart import ranked
-from rfbook.forest.nodes.left_out import confirmed_shares, pruned_losses
+from rfbook.forest.nodes import left_out
+from rfbook.forest.nodes.cart import make_rules, ranked
 from tests.cast import answers, sample, table
 from tests.naive import left_out as naive
 
@@ -21,9 +21,13 @@ def forests(kind):
     return getattr(rfbook, f"TunedForest{kind}"), getattr(rfbook, f"BreimanForest{kind}")
 
 
-def parts(forest):
-    X, outcomes, rows, trees, *_ = forest._fitted()
-    return ranked(X, outcomes, rows, 1, None), rows, trees
+def pruned_losses(forest, sizes, n_trees):
+    """The jury grows the forest's own trees again."""
+    X, outcomes, rows, *_ = forest._fitted()
+    d, settings = X.shape[1], {"max_features": forest.max_features}
+    rules = make_rules(rows, d, n_classes=outcomes.n_classes, **settings)
+    jury = left_out.Jury(ranked(X, outcomes, rows, d, None), rows)
+    return jury.losses(rows, rules, np.array(sizes), n_trees) / outcomes.scale**2
 
 
 @KINDS
@@ -34,24 +38,31 @@ def test_the_kernels_agree_with_their_naive_twins(kind, weights):
     outcomes = np.eye(3)[y.astype(int)] if kind == "Classifier" else y[:, np.newaxis]
     trees, counts, sizes = [*map(forest.tree, range(8))], forest.inbag_counts().T, [2, 5, 16, 99]
 
-    losses = pruned_losses(*parts(forest), np.array(sizes), 50) / forest._outcomes().scale ** 2
-    assert_allclose(
-        losses, [naive.pruned_loss(trees, X, outcomes, counts, weights, s, 50) for s in sizes]
-    )
+    losses = [naive.pruned_loss(trees, X, outcomes, counts, weights, s, 50) for s in sizes]
+    assert_allclose(pruned_losses(forest, sizes, 50), losses)
     pairs = zip(trees, counts, strict=True)
     gains = sum(naive.confirmed_gains(t, X, outcomes, votes, weights) for t, votes in pairs).clip(0)
-    assert_allclose(confirmed_shares(*parts(forest)), gains / gains.sum())
+    assert_allclose(left_out.confirmed_shares(*forest._fitted()[:4], None), gains / gains.sum())
 
 
 def test_a_few_full_trees_foretell_the_loss_of_many_smaller_ones():
     X, y = models.Friedman1(6).sample(1500, random_state=0)
     few = rfbook.BreimanForestRegressor(30, random_state=0).fit(X, y)
-    foretold = pruned_losses(*parts(few), np.array([2, 64]), 150) / few._outcomes().scale ** 2
-    for size, loss in zip([2, 64], foretold, strict=True):
+    for size, loss in zip([2, 64], pruned_losses(few, [2, 64], 150), strict=True):
         # A row is out of bag in about 150 of these.
         many = rfbook.BreimanForestRegressor(400, min_samples_split=size, oob_score=True)
         errors = many.set_params(random_state=1).fit(X, y).oob_prediction_ - y
         assert loss == pytest.approx(np.mean(errors**2), rel=0.15)
+
+
+def test_a_fair_sample_of_a_large_table_judges_as_the_whole_would(monkeypatch):
+    X, y = models.Friedman1(6).sample(6000, random_state=0)
+    y[3000:] *= 2  # So the first rows would not do.
+    forest = rfbook.BreimanForestRegressor(20, random_state=0).fit(X, y)
+    by_all = pruned_losses(forest, [2, 64], 150)
+    monkeypatch.setattr(left_out, "MOST_ERRORS", 3000)
+    by_half = pruned_losses(forest, [2, 64], 150)
+    assert by_half == pytest.approx(by_all, rel=0.1) and all(by_half != by_all)
 
 
 @KINDS

@@ -8,7 +8,6 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, r2_score
 from rfbook import importance
 from rfbook.core.seeds import draw_seeds
 from rfbook.kernels.resample import share_draws
-from rfbook.kernels.streams import next_uniform
 from tests.cast import BREIMAN, answers, each, make, sample, table
 from tests.naive import breiman as naive
 
@@ -36,7 +35,7 @@ def test_sharing_the_draws_matches_its_definition():
     rng = np.random.default_rng(0)
     counts, weights, sizes = rng.poisson(size=(20, 30)), rng.random(30), rng.integers(1, 5, 30)
     streams = draw_seeds(0, 20)
-    shifts, found = [next_uniform(streams[[k]]) for k in range(20)], counts.astype(np.uint32)
+    shifts, found = [next(naive.uniforms(seed)) for seed in streams], counts.astype(np.uint32)
     share_draws(streams, weights, sizes, found)
     expected = [
         naive.shared_draws(c, weights, sizes, u) for c, u in zip(counts, shifts, strict=True)

@@ -46,15 +46,22 @@ def path(tree, x):
     return nodes
 
 
-def drawn_counts(seed, n, n_draws, replace):
-    """How often a tree draws each row: SplitMix64 in Python's integers, and Floyd's subset."""
-    counts, state = np.zeros(n, dtype=int), int(seed)
-    for turn in range(n_draws):
+def uniforms(seed):
+    """SplitMix64, in Python's integers."""
+    state = int(seed)
+    while True:
         word = state = (state + 0x9E3779B97F4A7C15) % 2**64
         word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9 % 2**64
         word = (word ^ word >> 27) * 0x94D049BB133111EB % 2**64
+        yield ((word ^ word >> 31) >> 11) / 2**53
+
+
+def drawn_counts(seed, n, n_draws, replace):
+    """How often a tree draws each row, by the bootstrap or as Floyd's subset."""
+    counts, stream = np.zeros(n, dtype=int), uniforms(seed)
+    for turn in range(n_draws):
         bound = n if replace else n - n_draws + turn + 1
-        row = int(((word ^ word >> 31) >> 11) / 2**53 * bound)
+        row = int(next(stream) * bound)
         counts[row if replace or not counts[row] else bound - 1] += 1
     return counts
 

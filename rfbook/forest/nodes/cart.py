@@ -1,6 +1,5 @@
 """Grow the trees whose cuts fall between data points: Breiman's, and the non-adaptive ones."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rfbook.core.parameters import count_of
-from rfbook.core.threads import blocks, run_in_threads
+from rfbook.core.threads import Result, blocks, run_in_threads
 from rfbook.core.validation import read_only
 from rfbook.forest.nodes.leaves import filled, find_voters
 from rfbook.forest.nodes.ranks import holds_names, rank_columns
 from rfbook.forest.nodes.trees import StoredTrees, join
 from rfbook.forest.outcomes import Outcomes
-from rfbook.forest.rows import Rows
-from rfbook.kernels.cart.factors import find_irregular
+from rfbook.forest.rows import Draw, Rows
+from rfbook.kernels.cart.factors import find_irregular, most_listed
 from rfbook.kernels.cart.grow import Grown, Sample, grow_trees, total_gains
 from rfbook.kernels.cart.undo import keep_occupied
 from rfbook.kernels.cart.workspace import Rules, make_workspace
@@ -95,26 +94,48 @@ def grow_cart(
 
     `report` hears of each batch of trees, by their number.
     """
-    (data, outcomes, is_factor, n_jobs), X = sample, sample.data.X
-    batches, thread = blocks(len(rows.seeds), _trees_per_task(X, rules)), threading.local()
 
-    def grow(batch: slice) -> tuple[StoredTrees, np.ndarray]:
-        if not hasattr(thread, "grower"):
-            thread.grower = _Grower(data, rules, is_factor, batches[0].stop)
-        draw = rows.draw(batch)
-        trees, gains, voters = thread.grower.grow(draw.streams, draw.cutters)
+    def fill(batch: Batch) -> tuple[StoredTrees, np.ndarray]:
+        shares = _shares_of_gains(batch.trees, batch.gains, sample.data.X.shape[1])
+        report(len(batch.draw.streams))
+        return filled(batch.trees, batch.voters, sample.outcomes), shares
+
+    grown = run_in_threads(*growing(sample, rows, rules, fill), sample.n_jobs)
+    parts, shares = [part for part, _ in grown], np.sum([shares for _, shares in grown], axis=0)
+    del grown
+    return join(parts), shares
+
+
+class Batch(NamedTuple):
+    """Trees whose leaves are not filled. Their gains and voters lie in scratch space."""
+
+    draw: Draw
+    trees: StoredTrees
+    gains: np.ndarray
+    voters: Voters
+
+
+def growing(
+    sample: Ranked, rows: Rows, rules: Rules, finish: Callable[[Batch], Result]
+) -> tuple[Callable[[slice], Result], list[slice]]:
+    """The work and the tasks, for threads that grow each batch and keep what `finish` returns."""
+    data, X = sample.data, sample.data.X
+    tasks = blocks(len(rows.seeds), _trees_per_task(X, rules))
+    idle: list[_Grower | None] = [None] * len(tasks)  # One is made only if all are at work.
+
+    def grow(task: slice) -> Result:
+        grower = idle.pop() or _Grower(data, rules, sample.is_factor, tasks[0].stop)
+        draw = rows.draw(task)
+        trees, gains, voters = grower.grow(draw.streams, draw.cutters)
         if rows.honest:
             trees, gains = _undo_empty_cuts(trees, gains, find_voters(trees, X, rows.votes(draw)))
         if rows.honest or len(data.weights):
             voters = find_voters(trees, X, rows.votes(draw))
-        shares = _shares_of_gains(trees, gains, X.shape[1])
-        report(batch.stop - batch.start)
-        return filled(trees, voters, outcomes), shares
+        result = finish(Batch(draw, trees, gains, voters))
+        idle.append(grower)
+        return result
 
-    grown = run_in_threads(grow, batches, n_jobs)
-    parts, shares = [part for part, _ in grown], np.sum([shares for _, shares in grown], axis=0)
-    del grown
-    return join(parts), shares
+    return grow, tasks
 
 
 def _trees_per_task(X: np.ndarray, rules: Rules) -> int:
@@ -122,7 +143,7 @@ def _trees_per_task(X: np.ndarray, rules: Rules) -> int:
 
 
 class _Grower:
-    """Grows batches of trees for one thread, in scratch space that is allocated once."""
+    """Grows one batch of trees at a time, in scratch space that is allocated once."""
 
     def __init__(self, data: Sample, rules: Rules, is_factor: np.ndarray, n_trees: int) -> None:
         n, d = data.X.shape
@@ -136,6 +157,7 @@ class _Grower:
         n_rows = rules.most_rows
         self.most_nodes = 2 * min(n_rows, rules.max_leaves)
         self.gains, size = np.empty(n_trees * self.most_nodes), n_trees * n_rows + 1
+        self.levels = np.empty(n_trees * most_listed(irregular, int(n_rows)), np.uint32)
         firsts = np.empty(len(self.gains) + 1, np.int64)
         self.members = Voters(firsts, np.empty(size, np.int32), np.empty(size))
 
@@ -145,8 +167,8 @@ class _Grower:
         """The trees, the gain of each node, and the rows in each leaf, until the next call."""
         nodes = np.empty(self.most_nodes * len(streams), NODE)
         starts = np.empty(len(streams) + 1, np.int64)
-        out = Grown(nodes, nodes.view(SPAN), starts, self.gains, self.members)
-        levels = grow_trees(*self.arguments, streams, counts, out)
+        out = Grown(nodes, nodes.view(SPAN), starts, self.levels, self.gains, self.members)
+        levels = self.levels[: grow_trees(*self.arguments, streams, counts, out)].copy()
         del out
         nodes.resize(starts[-1], refcheck=False)
         return StoredTrees(nodes, starts, levels=levels), self.gains, self.members

@@ -12,7 +12,7 @@ from rfbook.forest.rows import Rows
 from rfbook.forest.trees import PAIRS_PER_TASK, Finder, Trees, Votes
 from rfbook.kernels.leaves import grouped
 from rfbook.kernels.nodes import BY_LEVELS, EMPTY, NODE, SPAN, columns_of, is_cut, sum_upwards
-from rfbook.kernels.votes import Ballot, add_chosen_votes, add_votes
+from rfbook.kernels.votes import Ballot, add_chosen_votes, add_votes, make_block
 from rfbook.kernels.walk import LANES, Levels, find_leaves
 
 QUERIES_IN_ORDER = 2**18  # The most that are sorted at once.
@@ -48,15 +48,15 @@ class StoredTrees(Trees, kind="stored trees"):
     def layout(self, index: int) -> np.ndarray:
         return self.nodes[self.starts[index] : self.starts[index + 1]]
 
-    def _levels(self, X: np.ndarray) -> Levels:
+    def levels_for(self, X: np.ndarray) -> Levels:
         return Levels(bool(np.isnan(X.min())), self.nodes.view(SPAN), self.levels)
 
     def finder(self, X: np.ndarray) -> Finder:
-        X, levels = read_only(X), self._levels(X)
+        values, levels = read_only(X).ravel(), self.levels_for(X)
 
         def find(trees: slice) -> np.ndarray:
             leaves = np.empty((trees.stop - trees.start, len(X)), np.uint32)
-            find_leaves(self.nodes, self.starts[trees], levels, X, leaves)
+            find_leaves(self.nodes, self.starts[trees], levels, values, leaves)
             return leaves
 
         return find
@@ -75,7 +75,11 @@ class StoredTrees(Trees, kind="stored trees"):
 
     def vote(self, X: np.ndarray, skip_empty: bool, n_jobs: int | None) -> Votes:
         totals, roots = self._blank_totals(len(X), skip_empty), self.starts[:-1]
-        add = partial(add_votes, self.ballot, roots, self._levels(X), read_only(X), totals)
+        arguments = self.ballot, roots, self.levels_for(X), read_only(X), totals
+
+        def add(rows: np.ndarray) -> None:
+            add_votes(*arguments, rows, make_block(X.shape[1], totals.shape[1]))
+
         per_task = max(LANES, PAIRS_PER_TASK // len(roots))
         for chunk in blocks(len(X), QUERIES_IN_ORDER):
             # Queries in the order of one tree's leaves take similar paths in all the others.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rfbook.core.seeds import draw_seeds
-from rfbook.forest.nodes.cart import Ranked, grow_cart, make_rules
-from rfbook.forest.nodes.left_out import pruned_losses
+from rfbook.forest.nodes.cart import Ranked, make_rules
+from rfbook.forest.nodes.left_out import Jury
 from rfbook.forest.rows import Rows
 
 # For each round: how many numbers of candidates take part, and its trees as a multiple.
@@ -48,14 +48,15 @@ def tune(sample: Ranked, rows: Rows, report: Callable[[int], object]) -> Trials:
     candidates, sizes = ladder(d), 2 ** np.arange(1, max(2, len(rows.eligible).bit_length() - 1))
     totals, trees = np.zeros((2, len(candidates), len(sizes)))
     leaders, least, rng = np.arange(len(candidates)), 0, np.random.default_rng(rows.seeds[0])
+    jury = Jury(sample, rows)
     for kept, times in ROUNDS:
         # All the settings of a round get the same draws, which sharpens their differences.
         draws, leaders = rows.reseeded(draw_seeds(rng, times * at_first)), leaders[:kept]
         for rung in leaders:
             settings = {"max_features": int(candidates[rung]), "min_samples_split": sizes[least]}
             rules = make_rules(draws, d, n_classes=sample.outcomes.n_classes, **settings)
-            grown = grow_cart(sample, draws, rules, report)[0]
-            found = pruned_losses(sample, draws, grown, sizes[least:], len(rows.seeds))
+            found = jury.losses(draws, rules, sizes[least:], len(rows.seeds))
+            report(len(draws.seeds))
             totals[rung, least:] += times * at_first * found
             trees[rung, least:] += times * at_first
         losses = (totals / trees)[leaders, least:]

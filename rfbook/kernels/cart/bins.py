@@ -11,13 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbook.kernels.cart.vectors import greatest, least, load, onwards, opaque, store, where
 from rfbook.kernels.jit import signed, step
+from rfbook.kernels.vectors import greatest, least, load, onwards, opaque, store, where
 
 FEW = 64  # Comparing so few keys with each other makes a fit on 500 rows 1.5 times faster.
-SAME_WAY = (
-    12  # So few rows take one way for every column of many values, which the processor can foresee.
-)
+SAME_WAY = 12  # So few rows take one way for all columns of many values, which is foreseeable.
 SPARSE = 256  # Levels to a row, beyond which a pass over the bitmap costs more than one over rows.
 ONE, FOUR, SIX, LAST_BIT = np.uint64(1), np.uint64(4), np.uint64(6), np.uint64(63)
 

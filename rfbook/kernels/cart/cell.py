@@ -5,11 +5,11 @@ alike tie exactly, and chance decides between them, not rounding.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbook.kernels.cart import vectors as v
+from rfbook.kernels import vectors as v
 from rfbook.kernels.jit import signed, step
 
 FIXED_POINT = 2.0**61  # Finer than float64 resolves a sum of the same terms.
@@ -63,9 +63,8 @@ def load_responses(samples: np.ndarray, size: int, terms: np.ndarray) -> Summary
     for first in range(0, size, 4):
         offsets, counts = _four_samples(samples, v.opaque(first), size, origin)
         residuals = v.to_integers((offsets - shift) * scale * v.to_floats(counts))
-        integers, sizes = integers + residuals, v.where(counts > 0, counts + ROW, 0)
-        v.store(terms, first, v.pick(residuals, sizes, "0426"))
-        v.store(terms, first + 2, v.pick(residuals, sizes, "1537"))
+        integers = integers + residuals
+        _store_four(terms, first, residuals, counts)
     remainder = v.pick(v.spread(v.sum_of(integers), 2), v.spread(0, 2), "02")
     v.store(terms, 0, v.load(terms, 0, 2) - remainder)
     return Summary(widest == 0, total, 0, 0.0, np.inf, total * unit * unit)
@@ -86,11 +85,49 @@ def _four_samples(samples: np.ndarray, first: int, size: int, origin: float) -> 
 
 
 @step
-def load_classes(samples: np.ndarray, terms: np.ndarray, classes: Classes) -> Summary:
+def _store_four(terms: np.ndarray, first: int, residuals: Any, counts: Any) -> None:
+    sizes = v.where(counts > 0, counts + ROW, 0)
+    v.store(terms, first, v.pick(residuals, sizes, "0426"))
+    v.store(terms, first + 2, v.pick(residuals, sizes, "1537"))
+
+
+@step
+def load_classes(
+    samples: np.ndarray, size: int, terms: np.ndarray, classes: Classes, n_classes: int
+) -> Summary:
+    total, of_second = _count_draws(samples, size) if n_classes == 2 else (FEW_DRAWS + 1, 0)
+    if total > FEW_DRAWS:
+        node = _number_classes(samples[:size], terms, classes)
+        if node.n_classes != 2:
+            return node
+        total, of_second = node.total, classes.totals[1]
+    if not of_second:
+        return Summary(True, total, 1, 0.0, np.inf, 1.0)
+    # With two classes, Gini's impurity is twice the squared error of the first one's indicator.
+    for first in range(0, size, 4):
+        offsets, counts = _four_samples(samples, v.opaque(first), size, samples[0].y)
+        seconds = v.where(offsets * offsets > 0.0, counts, 0)
+        _store_four(terms, first, counts * of_second - seconds * total, counts)
+    perfect = float((total - of_second) * of_second)
+    return Summary(False, total, 2, 0.0, perfect * perfect / perfect, 2 / total)
+
+
+@step
+def _count_draws(samples: np.ndarray, size: int) -> tuple[int, int]:
+    """In all, and outside the class of the first sample."""
+    total = others = v.spread(0, 4)
+    for first in range(0, size, 4):
+        offsets, counts = _four_samples(samples, v.opaque(first), size, samples[0].y)
+        total, others = total + counts, others + v.where(offsets * offsets > 0.0, counts, 0)
+    return v.sum_of(total), v.sum_of(others)
+
+
+@step
+def _number_classes(samples: np.ndarray, terms: np.ndarray, classes: Classes) -> Summary:
     labels, totals, numbers = classes.labels, classes.totals, classes.numbers
-    n_classes, total, squares = 0, 0, 0
+    n_classes = total = squares = signed(0)
     for position in range(len(samples)):
-        label, count = np.uint64(int(samples[position].y)), samples[position].count
+        label, count = np.uint64(signed(samples[position].y)), samples[position].count
         if numbers[label] == 0:
             totals[n_classes], classes.lefts[n_classes] = 0, label
             n_classes += 1
@@ -99,23 +136,16 @@ def load_classes(samples: np.ndarray, terms: np.ndarray, classes: Classes) -> Su
         totals[labels[position]] += count
     for number in range(n_classes):
         numbers[np.uint64(classes.lefts[number])] = 0
-        total, squares = total + totals[number], squares + totals[number] ** 2
+        total, squares = total + totals[number], squares + totals[number] * totals[number]
     v.store(totals, n_classes, v.spread(0, 4))
-    if n_classes != 2 or total > FEW_DRAWS:
-        return Summary(n_classes == 1, total, max(n_classes, 3), squares / total, np.inf, 1.0)
-    # With two classes, Gini's impurity is twice the squared error of the first one's indicator.
-    for position in range(len(samples)):
-        at = v.opaque(position)
-        terms[at].residual = (totals[1] - total * labels[at]) * samples[at].count
-    v.store(terms, len(samples), v.spread(0, 8))
-    perfect = float(totals[0] * totals[1])
-    return Summary(False, total, 2, 0.0, perfect * perfect / perfect, 2 / total)
+    width = n_classes if (total <= FEW_DRAWS) | (n_classes > 2) else 3
+    return Summary(n_classes == 1, total, width, squares / total, np.inf, 1.0)
 
 
 @step
 def gain_of_pair(samples: np.ndarray, are_classes: bool) -> float:
     one, other = samples[0], samples[1]
-    square = 2.0 if are_classes else (one.y - other.y) ** 2
+    square = 2.0 if are_classes else (one.y - other.y) * (one.y - other.y)
     return square * (float(one.count) * float(other.count) / float(one.count + other.count))
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfbook.kernels.jit import kernel
+from rfbook.kernels.jit import in_place
 
 
 class Columns(NamedTuple):
@@ -14,7 +14,7 @@ class Columns(NamedTuple):
     last_levels: np.ndarray
 
 
-@kernel
+@in_place
 def find_levels(values: np.ndarray, orders: np.ndarray, levels: np.ndarray) -> None:
     """Fill a row of `levels` for each row of `values`, from its argsort."""
     for column in range(len(values)):

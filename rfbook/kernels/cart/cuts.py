@@ -1,7 +1,6 @@
 """Find a node's best cut, and put its samples on their two sides.
 
-`classes` is None for regression, and `irregular` for complete numbers, so that numba compiles
-nothing for them.
+Numbers, levels, gaps and classes share one compiled search, so that a new user waits for it once.
 """
 
 import numpy as np
@@ -10,12 +9,18 @@ from rfbook.kernels.cart import scores as scoring
 from rfbook.kernels.cart.bins import FOUR, ONE, gather, pad, to_bins
 from rfbook.kernels.cart.cell import Classes, Summary
 from rfbook.kernels.cart.columns import Columns
-from rfbook.kernels.cart.factors import MOST_ORDERS, Irregular, handicapped, order_levels
-from rfbook.kernels.cart.vectors import load, onwards, opaque, store, where
+from rfbook.kernels.cart.factors import (
+    MOST_ORDERS,
+    Irregular,
+    handicapped,
+    impurity_of,
+    order_levels,
+)
 from rfbook.kernels.cart.workspace import TABLE_ENTRIES, Record, Rules, Workspace
 from rfbook.kernels.jit import signed, step
 from rfbook.kernels.nodes import COLUMN_SHIFT, MISSING_RIGHT
 from rfbook.kernels.streams import next_below
+from rfbook.kernels.vectors import load, onwards, opaque, store, where
 
 TINY = 8  # Up to this many rows, some candidate is likely to split them as well as y itself does.
 NONE_MISSING, MISSING_LAST, MISSING_FIRST = range(3)
@@ -29,8 +34,8 @@ def find_cut(
     columns: Columns,
     rules: Rules,
     work: Workspace,
-    classes: Classes | None,
-    irregular: Irregular | None,
+    classes: Classes,
+    irregular: Irregular,
     plan: Record,
 ) -> float:
     """Plan the best cut of the first `size` samples and return its score, or -1 if there is none.
@@ -41,6 +46,7 @@ def find_cut(
         return -1.0
     d, wanted, ceiling, slot = len(work.candidates), rules.n_candidates, node.ceiling, np.uint64(0)
     best, best_score, best_slot, trials = -1.0, -1.0, ONE, work.trials
+    impurity = -1.0  # Until a factor needs it.
     # Turn -1 tries y, whose score no column can beat: the search may stop on reaching it. With a
     # hundred candidates that makes a fit 1.6 times faster.
     turn = -1 if size <= TINY < wanted and node.n_classes == 0 and not rules.at_random else 0
@@ -51,7 +57,7 @@ def find_cut(
         # A column is drawn a turn ahead, so that its work need not wait for the draw.
         column, turn = upcoming, turn + 1
         upcoming = _draw_column(work.candidates, min(turn, d - 1), work.stream)
-        spent, attempt, attempts = work.spent[column], 0, 1
+        spent, attempt, attempts = work.spent[column], signed(0), signed(1)
         if (plan.start >= spent.start) & (plan.end <= spent.end):
             continue
         while attempt < attempts:
@@ -59,25 +65,31 @@ def find_cut(
             gather(columns.levels[column], samples, size, keys)
             high, missing = signed(columns.last_levels[column]), NONE_MISSING
             handicap, is_final = 0.0, not rules.at_random
-            if irregular is not None and irregular.is_factor[column]:
+            is_factor = not irregular.is_plain and irregular.is_factor[column]
+            if is_factor:
                 terms = work.terms[:size]
-                high, handicap = order_levels(keys, terms, work.labels, attempt, node, irregular)
-                pad(keys, size, 0)
+                high = order_levels(keys, terms, work.labels, attempt, node, irregular)
+                pad(keys, size, high)
+                if high > 1:
+                    impurity = impurity_of(terms, node) if impurity < 0 else impurity
+                    handicap = impurity * (high - 1) / (size - 1)
                 has_many = node.n_classes > 2 and high > 1
                 is_final, attempts = high == 0, min(node.n_classes, MOST_ORDERS) if has_many else 1
-            elif irregular is not None and irregular.has_gaps[column]:
+            elif not irregular.is_plain and irregular.has_gaps[column]:
                 missing = _place_missing(keys, size, high, attempt)
                 is_final, attempts = missing == NONE_MISSING, 1 + (missing != NONE_MISSING)
-            ends = to_bins(keys, size, high, work.bitmap)
-            score = _score_bins(keys, size, ends, node, rules, work, classes, scores)
-            attempt = attempt + 1 if irregular is not None else attempts
+            ends = (0, high) if is_factor else to_bins(keys, size, high, work.bitmap)
+            score = -1.0
+            if ends[0] < ends[1] or rules.at_random:
+                score = _score_bins(keys, size, ends, node, rules, work, classes, scores)
+            attempt += 1
             if turn == 0:
                 ceiling = score
             elif score >= 0:
                 trial.column, trial.low, trial.missing = column, ends[0], missing
-                merit = score if irregular is None else handicapped(score, handicap, node)
+                merit = score if irregular.is_plain else handicapped(score, handicap, node)
                 is_better, best = merit > best, merit if merit > best else best
-                best_score = best if irregular is None else score if is_better else best_score
+                best_score = score if is_better else best_score
                 # With a third slot, the next column need not wait to hear who won.
                 change = (slot ^ best_slot) & opaque(-signed(is_better))
                 slot, best_slot = np.uint64(3) - slot - best_slot, best_slot ^ change
@@ -102,7 +114,7 @@ def find_cut(
 def cut_pair(samples: np.ndarray, columns: Columns, work: Workspace, plan: Record) -> bool:
     """As `find_cut` for two rows of complete numbers. A third of the nodes are such."""
     d, one, other = len(work.candidates), samples[0].row, samples[1].row
-    upcoming = _draw_column(work.candidates, 0, work.stream)
+    upcoming = _draw_column(work.candidates, signed(0), work.stream)
     for turn in range(1, d + 1):
         column, upcoming = upcoming, _draw_column(work.candidates, min(turn, d - 1), work.stream)
         if columns.levels[column, one] != columns.levels[column, other]:
@@ -127,7 +139,7 @@ def _draw_column(candidates: np.ndarray, turn: int, stream: np.ndarray) -> np.ui
 def _place_missing(keys: np.ndarray, size: int, missing: int, attempt: int) -> int:
     """Missing values come last at the first attempt, and first at the second."""
     count, first = 0, np.uint64(0)
-    pad(keys, size, 0)
+    pad(keys, size, signed(0))
     while first < np.uint64(size):
         for lane in range(FOUR):
             count += keys[first + lane] == missing
@@ -148,11 +160,11 @@ def _score_bins(
     node: Summary,
     rules: Rules,
     work: Workspace,
-    classes: Classes | None,
+    classes: Classes,
     scores: np.ndarray,
 ) -> float:
     sizes, k, bins = (size, node.total, rules.min_leaf), node.n_classes, work.bins
-    if classes is not None and k > 2:
+    if k > 2:
         terms = work.terms[:size]
         if (ends[1] - ends[0] + 1) * (k + 3) <= TABLE_ENTRIES * size:
             return scoring.score_classes_by_table(keys, terms, ends, sizes, classes, k, scores)

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rfbook.kernels.cart.bins import ONE
 from rfbook.kernels.cart.cell import ROW, Summary
-from rfbook.kernels.jit import kernel, step
+from rfbook.kernels.jit import signed, step
 from rfbook.kernels.nodes import BY_LEVELS, COLUMN_SHIFT, MISSING_RIGHT
+from rfbook.kernels.vectors import opaque
 
 MOST_ORDERS = 8  # A node tries the first classes that it meets.
 
@@ -19,6 +21,7 @@ MOST_ORDERS = 8  # A node tries the first classes that it meets.
 class Irregular(NamedTuple):
     """Which columns are factors, which have missing values, and scratch space by level."""
 
+    is_plain: bool  # Whether there is neither.
     is_factor: np.ndarray
     has_gaps: np.ndarray
     numbers: np.ndarray  # One more than the level's number in the node; all zeros between uses.
@@ -28,14 +31,27 @@ class Irregular(NamedTuple):
     draws: np.ndarray
 
 
-def find_irregular(X: np.ndarray, is_factor: np.ndarray) -> Irregular | None:
-    if not is_factor.any() and not np.isnan(X.min()):
-        return None
-    flags = (np.append(flag, False) for flag in (is_factor, np.isnan(X).any(axis=0)))
-    return Irregular(*flags, *np.zeros((3, len(X)), np.uint32), *np.empty((2, len(X))))
+def find_irregular(X: np.ndarray, is_factor: np.ndarray) -> Irregular:
+    has_gaps = np.isnan(X).any(axis=0) if np.isnan(X.min()) else np.zeros_like(is_factor)
+    flags, size = (
+        (np.append(flag, False) for flag in (is_factor, has_gaps)),
+        (len(X) + 1) * is_factor.any(),
+    )
+    is_plain = not (is_factor.any() or has_gaps.any())
+    return Irregular(is_plain, *flags, *np.zeros((3, size), np.uint32), *np.empty((2, size)))
 
 
-@kernel
+def most_listed(irregular: Irregular, n_rows: int) -> int:
+    """A bound on the levels that the cuts of one tree list.
+
+    A cut lists its smaller side, or else the side with no gap. So a row is listed once for each
+    halving, and once for each factor with gaps.
+    """
+    with_gaps = int(np.count_nonzero(irregular.is_factor & irregular.has_gaps))
+    return n_rows * (n_rows.bit_length() + with_gaps) if irregular.is_factor.any() else 0
+
+
+@step
 def order_levels(
     keys: np.ndarray,
     terms: np.ndarray,
@@ -43,42 +59,57 @@ def order_levels(
     label: int,
     node: Summary,
     irregular: Irregular,
-) -> tuple[int, float]:
+) -> int:
     """Replace the keys by their ranks in mean response, or in the share of the class `label`.
 
-    Return the greatest rank, and a handicap for the scores. Among L levels of pure noise, some cut
-    gains nearly (L - 1) / (rows - 1) of the node's impurity, and a name on each row gains it all.
-    The handicap is that amount, less the 1 that any cut has.
+    Return the greatest rank.
     """
-    _, _, numbers, levels, order, means, draws = irregular
-    n_levels, impurity = 0, 0.0
+    _, _, _, numbers, levels, order, means, draws = irregular
+    n_levels = np.uint64(0)
     for position in range(len(terms)):
-        if numbers[keys[position]] == 0:  # Numbered as they are met, so that names play no part.
-            levels[n_levels], means[n_levels], draws[n_levels] = keys[position], 0.0, 0.0
-            n_levels += 1
-            numbers[keys[position]] = n_levels
-        keys[position] = numbers[keys[position]] - 1
-        count, residual = float(terms[position].size - ROW), float(terms[position].residual)
-        if node.n_classes > 2:
-            residual = count * (labels[position] == label)
-        means[keys[position]] += residual
-        draws[keys[position]] += count
-        impurity += residual * residual / (count * node.total)
+        # Numbered as they are met, so that names play no part. A branch could not be foreseen.
+        key, term = keys[position], terms[position]
+        levels[n_levels], means[n_levels], draws[n_levels] = key, 0.0, 0.0
+        is_new = opaque(numbers[key] == 0)
+        n_levels += is_new
+        numbers[key] = number = numbers[key] + n_levels * is_new
+        count = float(term.size - ROW)
+        residual = count * (labels[position] == label) if node.n_classes > 2 else term.residual
+        keys[position] = number = number - ONE
+        means[number] += residual
+        draws[number] += count
     for number in range(n_levels):
-        numbers[levels[number]], order[number] = 0, number
+        numbers[levels[number]], order[opaque(number)] = 0, number
         means[number] /= draws[number]
+    if n_levels == ONE:
+        return 0
     _sort(order[:n_levels], means)
     for rank in range(n_levels):
-        levels[order[rank]] = rank
+        levels[order[opaque(rank)]] = rank
     for position in range(len(terms)):
-        keys[position] = levels[keys[position]]
-    impurity = node.total - node.floor if node.n_classes > 2 else impurity
-    return n_levels - 1, impurity * (n_levels - 2) / (len(terms) - 1)
+        keys[opaque(position)] = levels[keys[position]]
+    return signed(n_levels) - 1
+
+
+@step
+def impurity_of(terms: np.ndarray, node: Summary) -> float:
+    """In the units of a score."""
+    if node.n_classes > 2:
+        return node.total - node.floor
+    impurity = 0.0
+    for position in range(len(terms)):
+        residual = float(terms[position].residual)
+        impurity += residual * residual / (float(terms[position].size - ROW) * node.total)
+    return impurity
 
 
 @step
 def handicapped(score: float, handicap: float, node: Summary) -> float:
-    """Cuts that gain less than their handicap come last, but still in the order of their gains."""
+    """Cuts that gain less than their handicap come last, but still in the order of their gains.
+
+    Among L levels of pure noise, some cut gains nearly (L - 1) / (rows - 1) of the node's impurity,
+    and a name on each row gains it all. The handicap is that amount, less the 1 that any cut has.
+    """
     return max(score - handicap, min(score, node.floor + (score - node.floor) * 2.0**-40))
 
 
@@ -97,7 +128,7 @@ def _sort(entries: np.ndarray, values: np.ndarray) -> None:
         gap //= 3
 
 
-@kernel
+@step
 def list_levels(
     X: np.ndarray,
     samples: np.ndarray,
@@ -106,8 +137,8 @@ def list_levels(
     spans: np.ndarray,
     table: np.ndarray,
     end: int,
-) -> tuple[np.ndarray, int]:
-    """Add to the table, which may move, the levels that each cut of a factor lists."""
+) -> int:
+    """Add to the table the levels that each cut of a factor lists, and return its new end."""
     # With every leaf's rows in the first list, each node's stretch of it holds its own.
     divided = samples[0]
     for node in range(len(spans)):
@@ -119,25 +150,20 @@ def list_levels(
         if not (span.link & 1 and irregular.is_factor[column]):
             continue
         missing_right = span.code & MISSING_RIGHT > 0
-        for place in range(plan.start, plan.end):
+        for place in range(plan.start, plan.end if irregular.has_gaps[column] else plan.start):
             if np.isnan(X[divided[place].row, column]):
                 missing_right = place >= plan.middle
         side = (
             divided[plan.start : plan.middle] if missing_right else divided[plan.middle : plan.end]
         )
-        if end + len(side) > len(table):
-            larger = np.empty(2 * (end + len(side)), np.uint32)
-            for entry in range(end):
-                larger[entry] = table[entry]
-            table = larger
         first = end
         for place in range(len(side)):
             table[end] = level = np.uint32(X[side[place].row, column])
             end += irregular.numbers[level] == 0
             irregular.numbers[level], irregular.means[level] = 1, level
         for entry in range(first, end):
-            irregular.numbers[table[entry]] = 0
+            irregular.numbers[table[opaque(entry)]] = 0
         _sort(table[first:end], irregular.means)
         span.first, span.size = first, end - first
         span.code = column << COLUMN_SHIFT | BY_LEVELS | MISSING_RIGHT * missing_right
-    return table, end
+    return end

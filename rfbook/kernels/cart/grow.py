@@ -10,7 +10,6 @@ import numpy as np
 from rfbook.kernels.cart.bins import ONE
 from rfbook.kernels.cart.cell import (
     Classes,
-    Summary,
     count_weights,
     gain_of_pair,
     load_classes,
@@ -20,11 +19,11 @@ from rfbook.kernels.cart.columns import Columns
 from rfbook.kernels.cart.cuts import cut_pair, find_cut
 from rfbook.kernels.cart.factors import Irregular, list_levels
 from rfbook.kernels.cart.frontier import pop, push
-from rfbook.kernels.cart.vectors import onwards, opaque
 from rfbook.kernels.cart.workspace import Rules, Workspace
-from rfbook.kernels.jit import kernel, signed, step
+from rfbook.kernels.jit import in_place, signed, step
 from rfbook.kernels.leaves import Voters
 from rfbook.kernels.nodes import COLUMN_SHIFT, midpoint
+from rfbook.kernels.vectors import onwards, opaque
 
 
 class Sample(NamedTuple):
@@ -40,34 +39,35 @@ class Grown(NamedTuple):
     nodes: np.ndarray
     spans: np.ndarray
     starts: np.ndarray
+    levels: np.ndarray  # Those that cuts of factors list.
     gains: np.ndarray  # By node.
     members: Voters  # The rows that placed the cuts, by leaf, with their counts.
 
 
-@kernel
+@in_place
 def grow_trees(
     data: Sample,
     rules: Rules,
     work: Workspace,
-    classes: Classes | None,
-    irregular: Irregular | None,
+    classes: Classes,
+    irregular: Irregular,
     streams: np.ndarray,
     counts: np.ndarray,
     out: Grown,
-) -> np.ndarray:
-    """Grow a tree for each stream and row of `counts`. Return the table of their cuts' levels."""
+) -> int:
+    """Grow a tree for each stream and row of `counts`. Return where their table of levels ends."""
     out.starts[0] = out.members.firsts[0] = 0
-    table, end = np.empty(0, np.uint32), signed(0)
+    end = signed(0)
     for index in range(len(streams)):
         work.stream[0], root = streams[index], out.starts[index]
         _plant_root(data.y, counts[index], work)
         size = _grow(data, rules, work, classes, irregular, counts[index], out.nodes[root:])
         _finish(data.X, work, root, size, out)
         out.starts[index + 1] = root + size
-        if irregular is not None:
+        if len(out.levels):
             spans = out.spans[root : root + size]
-            table, end = list_levels(data.X, work.samples, work.plans, irregular, spans, table, end)
-    return table[:end]
+            end = list_levels(data.X, work.samples, work.plans, irregular, spans, out.levels, end)
+    return end
 
 
 @step
@@ -88,24 +88,27 @@ def _grow(
     data: Sample,
     rules: Rules,
     work: Workspace,
-    classes: Classes | None,
-    irregular: Irregular | None,
+    classes: Classes,
+    irregular: Irregular,
     counts: np.ndarray,
     tree: np.ndarray,
 ) -> int:
     """Link the nodes of one tree, and count them."""
-    node, size, n_waiting, columns = np.uint64(0), ONE, 0, data.columns
+    node, size, n_waiting, columns = np.uint64(0), ONE, signed(0), data.columns
     while node < size:
         plan, gain = work.plans[node], -1.0
         samples = onwards(work.samples[np.uint64(plan.depth & 1)], plan.start)
         tree[node].code, tree[node].link, n = 0, node + node, signed(plan.end - plan.start)
         if n >= rules.min_split and plan.depth < rules.max_depth:
             unit = count_weights(samples[:n], data.weights, counts) if len(data.weights) else 1.0
-            if (n == 2) & (irregular is None) & (not rules.at_random):
+            if (n == 2) & irregular.is_plain & (not rules.at_random):
                 if samples[0].y != samples[1].y and cut_pair(samples, columns, work, plan):
                     gain = unit * gain_of_pair(samples, rules.n_classes > 0)
             else:
-                cell = _load(samples, n, work, classes)
+                if rules.n_classes:
+                    cell = load_classes(samples, n, work.terms, classes, rules.n_classes)
+                else:
+                    cell = load_responses(samples, n, work.terms)
                 score = find_cut(samples, n, cell, columns, rules, work, classes, irregular, plan)
                 gain = unit * cell.factor * max(0.0, score - cell.floor) if score >= 0 else gain
         if gain >= 0:
@@ -117,13 +120,6 @@ def _grow(
             _branch(tree, work.plans, pop(work.frontier, n_waiting), size)
             size, n_waiting = size + ONE + ONE, n_waiting - 1
     return signed(size)
-
-
-@step
-def _load(samples: np.ndarray, size: int, work: Workspace, classes: Classes | None) -> Summary:
-    if classes is None:
-        return load_responses(samples, size, work.terms)
-    return load_classes(samples[:size], work.terms, classes)
 
 
 @step
@@ -161,7 +157,7 @@ def _finish(X: np.ndarray, work: Workspace, root: int, size: int, out: Grown) ->
         firsts[node + 1] = at = at + n_rows
 
 
-@kernel
+@in_place
 def total_gains(nodes: np.ndarray, starts: np.ndarray, gains: np.ndarray, out: np.ndarray) -> None:
     """Add each tree's gains to its row of `out`, by column."""
     for index in range(len(out)):

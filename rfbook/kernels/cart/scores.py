@@ -7,7 +7,7 @@ NaN. The array `bins` is all zeros before and after.
 
 import numpy as np
 
-from rfbook.kernels.cart import vectors as v
+from rfbook.kernels import vectors as v
 from rfbook.kernels.cart.bins import FOUR, four_keys
 from rfbook.kernels.cart.cell import DRAWS, ROW, Classes
 from rfbook.kernels.jit import signed, step
@@ -70,15 +70,6 @@ def add_to_bins(
 @step
 def score_sums(bins: np.ndarray, ends: Bounds, node: Node, scores: np.ndarray) -> float:
     """With centered responses, the gain is total * (left sum)^2 / (left count * right count)."""
-    if node[2] == 1:  # An empty side gives 0 / 0, which is never the largest.
-        return _score_sums(bins, ends, node, scores, False)
-    return _score_sums(bins, ends, node, scores, True)
-
-
-@step
-def _score_sums(
-    bins: np.ndarray, ends: Bounds, node: Node, scores: np.ndarray, counts_rows: bool
-) -> float:
     (size, total, min_leaf), at = node, ends[0]
     running, best = v.spread(0, 2), v.spread(-1.0, 4)
     while at < ends[1]:
@@ -92,8 +83,9 @@ def _score_sums(
         sums, sizes = v.to_floats(v.pick(even, odd, "0426")), v.pick(even, odd, "1537")
         left = v.to_floats(sizes & DRAWS)
         found = sums * sums / (left * (v.spread(float(total), 4) - left))
-        is_allowed = (sizes > min_leaf * ROW) & (sizes < (size - min_leaf + 1) * ROW)
-        found = v.where(is_allowed, found, -1.0) if counts_rows else found
+        if min_leaf > 1:  # Else only an empty side is barred, and 0 / 0 is never the largest.
+            is_allowed = (sizes > min_leaf * ROW) & (sizes < (size - min_leaf + 1) * ROW)
+            found = v.where(is_allowed, found, -1.0)
         v.store(scores, at, found)
         best, at = v.where(found > best, found, best), signed(v.opaque(at + 4))
     v.store(bins, ends[1], v.spread(0, 2))
@@ -185,7 +177,8 @@ def score_classes_in_order(
         order[v.opaque(bins[keys[position]].size)] = position
         bins[keys[position]].size += 1
     for label in range(n_classes):
-        lefts[v.opaque(label)], right_squares = 0, right_squares + classes.totals[label] ** 2
+        total, lefts[v.opaque(label)] = classes.totals[label], 0
+        right_squares += total * total
     left, left_squares = 0, 0
     for place in range(len(terms)):
         position = order[v.opaque(place)]

@@ -57,9 +57,7 @@ class Workspace(NamedTuple):
     labels: np.ndarray
 
 
-def make_workspace(
-    n: int, d: int, rules: Rules, key_type: np.dtype
-) -> tuple[Workspace, Classes | None]:
+def make_workspace(n: int, d: int, rules: Rules, key_type: np.dtype) -> tuple[Workspace, Classes]:
     size, n_words = rules.most_rows + 1, n // 64 + 2
     work = Workspace(
         stream=np.empty(1, np.uint64),
@@ -81,8 +79,7 @@ def make_workspace(
         terms=np.zeros(size + FEW, TERM),
         labels=np.empty(size, np.uint32),
     )
-    if not rules.n_classes:
-        return work, None
     totals, numbers, lefts = np.zeros((3, rules.n_classes + 4), np.int64)
+    size *= rules.n_classes > 0
     table = np.zeros(TABLE_ENTRIES * size, np.int64)
     return work, Classes(work.labels, totals, numbers, lefts, table, np.empty(size, np.uint32))

@@ -116,6 +116,6 @@ def tree_cells(
     for p, seed in enumerate(seeds):
         descend(carried, seed, tops[roots[p] :], cumulative, bounds, depth, cells[p], tally, layout)
         if is_crowded:
-            find_leaves(layout, origin, plain, X, leaves)
+            find_leaves(layout, origin, plain, X.reshape(X.size), leaves)
             for i in range(len(X)):
                 cells[p, i] = signed(leaves[0, i]) + 1 - (1 << depth)
