@@ -1,6 +1,9 @@
 """Breiman's forests, with the candidates and the size of a node chosen out of bag."""
 
-from typing import Any, ClassVar
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -13,8 +16,10 @@ from rfbook.forest.base import Forest
 from rfbook.forest.class_weights import CLASS_WEIGHT, WeightedClassifier
 from rfbook.forest.nodes.cart import Ranked, grow_cart, make_rules, ranked
 from rfbook.forest.nodes.left_out import confirmed_shares
+from rfbook.forest.nodes.trees import StoredTrees
 from rfbook.forest.nodes.tuning import count_trial_trees, tune
 from rfbook.forest.outcomes import Outcomes
+from rfbook.forest.readings.fitted import Fitted
 from rfbook.forest.readings.out_of_bag import votes_of_all
 from rfbook.forest.regressor import ForestRegressor
 from rfbook.forest.rows import Rows, resampled
@@ -45,30 +50,68 @@ class TunedForest(TableForest):
     def _grow(self, X: np.ndarray, outcomes: Outcomes, rows: Rows) -> Trees:
         d = X.shape[1]
         sample = ranked(X, outcomes, rows, d, self.n_jobs, self._schema.is_factor(d))
-        if not hasattr(self, "best_params_"):  # Else it grows again, with the settings of its fit.
-            return self._tune_and_grow(sample, rows)
-        rules = make_rules(rows, d, n_classes=outcomes.n_classes, **self.best_params_)
-        return grow_cart(sample, rows, rules)[0]
-
-    def _tune_and_grow(self, sample: Ranked, rows: Rows) -> Trees:
-        d, n_classes = sample.data.X.shape[1], sample.outcomes.n_classes
+        if hasattr(self, "best_params_"):  # It grows again, with the settings of its fit.
+            return self._grow_as_chosen(sample, rows)
         options = {"unit": "tree", "leave": False, "delay": SECONDS_BEFORE_PROGRESS}
         total = count_trial_trees(rows, d) + len(rows.seeds)
         with tqdm(desc="tuning and fitting", total=total, **options) as progress:
-            self._trials_ = tune(sample, rows, progress.update)._asdict()
-            self.best_params_: dict[str, Any] = {
-                name: int(self._trials_[name][0]) for name in ("max_features", "min_samples_split")
-            }
-            rules = make_rules(rows, d, n_classes=n_classes, **self.best_params_)
-            trees = grow_cart(sample, rows, rules, progress.update)[0]
-            self.feature_importances_ = confirmed_shares(
-                sample.data.X, sample.outcomes, rows, trees, self.n_jobs
+            trials = tune(sample, rows, progress.update)
+            self._trials_ = trials._asdict()
+            self.best_params_: dict[str, Any] = trials.choice()
+            self._rows_ = replace(
+                rows, n_draws=int(self.best_params_["max_samples"] * rows.n_draws)
             )
-        return trees
+            return self._grow_as_chosen(sample, self._rows_, progress.update)
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, **options: Any) -> None:
-        super()._fit(X, y, **options)
-        self._keep_out_of_bag(votes_of_all(self._fitted()))
+    def _grow_as_chosen(
+        self, sample: Ranked, rows: Rows, report: Callable[[int], object] = id
+    ) -> Trees:
+        d, n_classes = sample.data.X.shape[1], sample.outcomes.n_classes
+        settings = {name: self.best_params_[name] for name in ("max_features", "min_samples_split")}
+        return grow_cart(
+            sample, rows, make_rules(rows, d, n_classes=n_classes, **settings), report
+        )[0]
+
+    def _fitted_with_rows_left_out(self, name: str) -> Fitted:
+        check_is_fitted(self)
+        if hasattr(self, "_cut_in_"):
+            raise AttributeError(f"A forest made by refill leaves no row out, so has no {name}.")
+        return self._fitted()
+
+    def _out_of_bag(self, name: str) -> Any:
+        self._keep_out_of_bag(votes_of_all(self._fitted_with_rows_left_out(name)))
+        return vars(self)[name]
+
+    @cached_property
+    def oob_score_(self) -> float:  # type: ignore[override]
+        """The out-of-bag R², or accuracy for classes, with the rows weighted as in the fit."""
+        return self._out_of_bag("oob_score_")
+
+    @cached_property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the drop in impurity, as far as the rows left out confirm it.
+
+        A column of noise gets about 0, however many values it has.
+        """
+        X, outcomes, rows, trees, *_ = self._fitted_with_rows_left_out("feature_importances_")
+        return confirmed_shares(X, outcomes, rows, cast(StoredTrees, trees), self.n_jobs)
+
+    def predict_variance(
+        self,
+        X: ArrayLike,
+        method: Literal["ij", "jackknife", "mean"] = "mean",
+        positive: bool = True,
+        extra_trees: int | Literal["auto"] = "auto",
+    ) -> np.ndarray:
+        """As :meth:`BreimanForestRegressor.predict_variance`, but "mean" is the default method.
+
+        With 2n draws, "ij" would find only about half of the variance.
+        """
+        return super().predict_variance(X, method, positive, extra_trees)
+
+    def _take_voters(self) -> None:
+        super()._take_voters()
+        self.__dict__.pop("feature_importances_", None)
 
     @property
     def tuning_(self) -> pd.DataFrame:
@@ -76,7 +119,9 @@ class TunedForest(TableForest):
 
         ``trees`` counts the trees that judged it: a losing setting is dropped early. ``loss``
         estimates the mean squared error, or the Brier score summed over the classes, of a forest of
-        `n_estimators` trees. The least of many estimates is flattered, so quote `oob_score_`.
+        `n_estimators` trees with n draws each. A near tie goes to the quicker setting: twice the
+        candidates must gain 0.7%, and nodes of half the size 0.2%. The least of many estimates is
+        flattered, so quote `oob_score_`.
         """
         check_is_fitted(self)
         return pd.DataFrame(self._trials_)
@@ -86,8 +131,9 @@ class TunedForestRegressor(TunedForest, ForestRegressor):
     """A forest for a table, with nothing to set.
 
     It is Breiman's forest, with `max_features` and `min_samples_split` chosen by the out-of-bag
-    squared error of some trial trees, which are then thrown away. The table may hold
-    :doc:`text, dates and gaps </book/reference/tables>`, and its rows may be
+    squared error of some trial trees, which are then thrown away. If nodes of at most 4 rows win,
+    each tree draws 2n rows in place of n, which on real tables lowers the loss more often than not.
+    The table may hold :doc:`text, dates and gaps </book/reference/tables>`, and its rows may be
     :doc:`weighted or grouped </book/reference/weights>`.
 
     Parameters
@@ -103,16 +149,10 @@ class TunedForestRegressor(TunedForest, ForestRegressor):
     ----------
     best_params_ : dict
         With these and the same seed, :class:`~rfbook.BreimanForestRegressor` grows the same trees.
-    feature_importances_ : ndarray of shape (d,)
-        Each column's share of the drop in impurity, as far as the rows left out confirm it. A
-        column of noise gets about 0, however many values it has.
-    oob_prediction_ : ndarray of shape (n,)
-        The out-of-bag predictions, NaN for a row that every tree drew.
-    oob_score_ : float
-        Their R², with the rows weighted as in the fit.
 
     Notes
     -----
+    The out-of-bag attributes and `feature_importances_` are computed when first read.
     `predict_variance` and ``importance.refit`` keep the chosen settings, and do not tune again.
 
     Examples
@@ -126,6 +166,11 @@ class TunedForestRegressor(TunedForest, ForestRegressor):
     >>> forest.best_params_["min_samples_split"] > 100, forest.oob_score_ < 0.02
     (True, True)
     """
+
+    @cached_property
+    def oob_prediction_(self) -> np.ndarray:
+        """The out-of-bag prediction for each training row, NaN if every tree drew it."""
+        return self._out_of_bag("oob_prediction_")
 
 
 class TunedForestClassifier(TunedForest, WeightedClassifier):
@@ -144,10 +189,6 @@ class TunedForestClassifier(TunedForest, WeightedClassifier):
     ----------
     classes_ : ndarray
         The sorted labels.
-    oob_decision_function_ : ndarray of shape (n, classes)
-        The out-of-bag class shares, NaN for a row that every tree drew.
-    oob_score_ : float
-        Their accuracy, with the rows weighted as in the fit.
 
     Examples
     --------
@@ -173,3 +214,8 @@ class TunedForestClassifier(TunedForest, WeightedClassifier):
     ) -> None:
         self.class_weight = class_weight
         super().__init__(n_estimators, n_jobs=n_jobs, random_state=random_state)
+
+    @cached_property
+    def oob_decision_function_(self) -> np.ndarray:
+        """The out-of-bag class shares for each training row, NaN if every tree drew it."""
+        return self._out_of_bag("oob_decision_function_")

@@ -231,7 +231,7 @@ class Forest(LocalAverage):
 
     @validate_params(
         {
-            "method": [StrOptions({"ij", "jackknife"})],
+            "method": [StrOptions({"ij", "jackknife", "mean"})],
             "positive": ["boolean"],
             "extra_trees": [StrOptions({"auto"}), COUNT],
         },
@@ -240,7 +240,7 @@ class Forest(LocalAverage):
     def predict_variance(
         self,
         X: ArrayLike,
-        method: Literal["ij", "jackknife"] = "ij",
+        method: Literal["ij", "jackknife", "mean"] = "ij",
         positive: bool = True,
         extra_trees: int | Literal["auto"] = "auto",
     ) -> np.ndarray:
@@ -254,10 +254,11 @@ class Forest(LocalAverage):
         ----------
         X : array-like of shape (queries, d)
             Pass them all at once, since each call grows its extra trees again.
-        method : {"ij", "jackknife"}, default="ij"
+        method : {"ij", "jackknife", "mean"}, default="ij"
             The infinitesimal jackknife or the jackknife-after-bootstrap, of Wager, Hastie and
             Efron (2014). With the bootstrap, the first tends to be too small, and the second too
             large and noisier. Without replacement they nearly agree, and tend to be too large.
+            "mean" averages their two estimates of each row's effect, and so lies between them.
         positive : bool, default=True
             The correction for the number of trees may leave a negative estimate. By default each
             estimate is replaced by the mean of the variances that it leaves plausible. False

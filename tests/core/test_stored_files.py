@@ -4,8 +4,11 @@ A file holds a fitted estimator, some queries, and what the estimator said about
 saved. For a new format, `python -m tests.core.test_stored_files` adds the missing files.
 """
 
+import inspect
 import pickle
+from copy import copy
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -72,6 +75,10 @@ def report(estimator, queries):
     if np.isfinite(getattr(estimator, "n_estimators", np.inf)):
         said |= {"apply": estimator.apply(X), "thresholds": estimator.tree(1).threshold}
         said["inbag"] = estimator.inbag_counts()
+    estimator = copy(estimator)  # Some attributes are computed when first read, and then kept.
+    for name, member in inspect.getmembers(type(estimator)):
+        if isinstance(member, cached_property):
+            getattr(estimator, name)
     public = [name for name in vars(estimator) if name[0] != "_" and name[-1] == "_"]
     return said | {name: getattr(estimator, name) for name in public if name != "format_version_"}
 

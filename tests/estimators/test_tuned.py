@@ -74,12 +74,13 @@ def test_it_is_breimans_forest_at_the_first_setting_of_its_table(kind):
     plain = Breiman(60, oob_score=True, random_state=3, **forest.best_params_).fit(X, y, **options)
     assert_array_equal(answers(forest, X), answers(plain, X))
     assert forest.oob_score_ == plain.oob_score_
-    assert_array_equal(*(f.predict_variance(X[:2], extra_trees=3000) for f in (forest, plain)))
+    variances = plain.predict_variance(X[:2], "mean", extra_trees=3000)
+    assert_array_equal(forest.predict_variance(X[:2], extra_trees=3000), variances)
     pd.testing.assert_frame_equal(importance.refit(forest), importance.refit(plain))
 
     tried = pickle.loads(pickle.dumps(forest)).tuning_
-    assert tried.loc[0, list(forest.best_params_)].to_dict() == forest.best_params_
-    assert tried.loss[0] == tried.loss[tried.trees == tried.trees.max()].min()
+    assert tried.iloc[0, :2].to_dict().items() < forest.best_params_.items()
+    assert tried.loss[0] <= 1.03 * tried.loss[tried.trees == tried.trees.max()].min()
     assert tried.trees.min() < tried.trees.max()
 
 
@@ -90,7 +91,38 @@ def test_it_draws_many_candidates_for_a_sparse_signal_and_keeps_large_nodes_in_n
     sparse = TunedForestRegressor(random_state=seed).fit(X, X[:, 0] * X[:, 1]).best_params_
     assert sparse["max_features"] >= 10 and sparse["min_samples_split"] <= 8
     noisy = TunedForestClassifier(random_state=seed).fit(X[:, :2] // 0.05, rng.random(800) < 0.5)
-    assert noisy.best_params_["min_samples_split"] >= 64
+    assert noisy.best_params_["min_samples_split"] >= 64 and noisy.best_params_["max_samples"] == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_where_detail_wins_it_draws_twice_the_rows_and_keeps_its_error_bars(seed):
+    """The response is arbitrary on a grid, so a tree must have seen a point to know it."""
+    rng = np.random.default_rng(seed)
+    X = rng.integers(20, size=(6000, 2))
+    y = rng.normal(size=(20, 20))[*X.T] + 0.05 * rng.normal(size=6000)
+    seen, new = (X[:1000], y[:1000]), (X[1000:], y[1000:])
+    forest = TunedForestRegressor(random_state=seed).fit(*seen)
+    assert forest.inbag_counts().sum(axis=0).tolist() == [2000] * 500
+    once = rfbook.BreimanForestRegressor(
+        random_state=0, **forest.best_params_ | {"max_samples": 1.0}
+    )
+    assert forest.score(*new) > once.fit(*seen).score(*new)
+    assert forest.oob_score_ == pytest.approx(forest.score(*new), abs=0.1)
+    low, high = forest.predict_interval(new[0]).T
+    assert np.mean((low <= new[1]) & (new[1] <= high)) == pytest.approx(0.9, abs=0.07)
+
+
+@KINDS
+def test_what_is_read_out_of_bag_belongs_to_the_last_fit_and_to_no_refill(kind):
+    (Tuned, _), (X, y) = forests(kind), sample()
+    votes = "oob_decision_function_" if kind == "Classifier" else "oob_prediction_"
+    forest, fresh = Tuned(40, random_state=0), Tuned(40, random_state=0).fit(X[:40], y[:40])
+    for name in ("oob_score_", votes, "feature_importances_"):
+        assert not hasattr(Tuned(), name)
+        getattr(forest.fit(X, y), name)
+        with pytest.raises(AttributeError, match=f"refill leaves no row out, so has no {name}"):
+            getattr(forest.refill(X[:9], y[:9]), name)
+        assert_array_equal(getattr(forest.fit(X[:40], y[:40]), name), getattr(fresh, name))
 
 
 def test_on_pure_noise_the_choice_flatters_neither_the_score_nor_the_intervals():

@@ -42,7 +42,7 @@ def test_it_matches_the_formulas_of_the_paper(method, rows):
     assert_allclose(own(forest, queries, method, positive=False), expected, rtol=0.01)
 
 
-@METHODS
+@pytest.mark.parametrize("method", ["ij", "jackknife", "mean"])
 @pytest.mark.parametrize("rows", [{}, {"max_samples": 0.5}, HALF], ids=str)
 def test_a_few_uncut_trees_give_the_variance_of_the_mean_on_average(method, rows):
     X, y = np.zeros((40, 1)), np.random.default_rng(0).normal(size=40)
@@ -75,6 +75,19 @@ def test_it_is_near_the_variance_over_many_samples(rows, ij, jackknife):
     for estimate, (least, most) in zip(estimates, [ij, jackknife], strict=True):
         assert least < estimate.mean() / truth.mean() < most
         assert np.corrcoef(estimate.mean(axis=0), truth)[0, 1] > 0.5
+
+
+def test_with_twice_the_draws_the_mean_of_the_two_methods_mends_the_first():
+    model, found = models.Friedman1(5), []
+    queries = model.sample(30, random_state=999)[0]
+    for seed in range(60):
+        forest = make("breiman", n_estimators=600, max_samples=2.0, random_state=seed)
+        forest.fit(*model.sample(50, random_state=seed))
+        estimates = [own(forest, queries, method, False) for method in ("ij", "mean", "jackknife")]
+        found.append([forest.predict(queries), *estimates])
+    predictions, *estimates = np.swapaxes(found, 0, 1)
+    ij, mean, jackknife = np.mean(estimates, axis=(1, 2)) / predictions.var(axis=0, ddof=1).mean()
+    assert ij < 0.5 < mean < 1.25 and jackknife > 1.5 * mean
 
 
 @METHODS

@@ -5,7 +5,7 @@ settings that lead get more trees, and the others are dropped.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,12 @@ from rfbook.forest.nodes.cart import Ranked, make_rules
 from rfbook.forest.nodes.left_out import Jury
 from rfbook.forest.rows import Rows
 
-# For each round: how many numbers of candidates take part, and its trees as a multiple.
-ROUNDS = (5, 1), (3, 1), (2, 2)
+ROUNDS = 5, 3  # How many numbers of candidates take part in each.
 FEWEST_TREES, MOST_TREES, TREES_TIMES_ROOT = 10, 32, 600
 SIZES_BELOW_BEST = 2  # Smaller nodes are dropped, since they take the longest to grow.
+# Near ties go to the quicker setting: a loss is multiplied by these powers of the two.
+POWER_OF_CANDIDATES, POWER_OF_SIZE = 0.01, -0.003
+LARGEST_SIZE_DOUBLED = 4
 
 
 class Trials(NamedTuple):
@@ -28,44 +30,54 @@ class Trials(NamedTuple):
     trees: np.ndarray
     loss: np.ndarray
 
+    def choice(self) -> dict[str, Any]:
+        """Where the smallest nodes win, detail outweighs noise, so a tree gets more rows."""
+        size = int(self.min_samples_split[0])
+        return {
+            "max_features": int(self.max_features[0]),
+            "min_samples_split": size,
+            "max_samples": 2.0 if size <= LARGEST_SIZE_DOUBLED else 1.0,
+        }
+
 
 def ladder(d: int) -> np.ndarray:
     """The numbers of candidates to try."""
-    return np.unique(np.geomspace(max(1, np.sqrt(d) / 2), d, ROUNDS[0][0]).round().astype(int))
+    return np.unique(np.geomspace(max(1, np.sqrt(d) / 2), d, ROUNDS[0]).round().astype(int))
 
 
-def _trees_at_first(rows: Rows) -> int:
+def _trees_in_a_trial(rows: Rows) -> int:
     return int(np.clip(TREES_TIMES_ROOT / np.sqrt(rows.n_units), FEWEST_TREES, MOST_TREES))
 
 
 def count_trial_trees(rows: Rows, d: int) -> int:
-    return _trees_at_first(rows) * sum(min(kept, len(ladder(d))) * times for kept, times in ROUNDS)
+    return _trees_in_a_trial(rows) * sum(min(kept, len(ladder(d))) for kept in ROUNDS)
 
 
 def tune(sample: Ranked, rows: Rows, report: Callable[[int], object]) -> Trials:
     """The trials for a forest with these rows. Their trees are none of its own."""
-    d, at_first = sample.data.X.shape[1], _trees_at_first(rows)
+    d, count = sample.data.X.shape[1], _trees_in_a_trial(rows)
     candidates, sizes = ladder(d), 2 ** np.arange(1, max(2, len(rows.eligible).bit_length() - 1))
     totals, trees = np.zeros((2, len(candidates), len(sizes)))
     leaders, least, rng = np.arange(len(candidates)), 0, np.random.default_rng(rows.seeds[0])
     jury = Jury(sample, rows)
-    for kept, times in ROUNDS:
+    handicaps = np.outer(candidates**POWER_OF_CANDIDATES, sizes**POWER_OF_SIZE)
+    for kept in ROUNDS:
         # All the settings of a round get the same draws, which sharpens their differences.
-        draws, leaders = rows.reseeded(draw_seeds(rng, times * at_first)), leaders[:kept]
+        draws, leaders = rows.reseeded(draw_seeds(rng, count)), leaders[:kept]
         for rung in leaders:
             settings = {"max_features": int(candidates[rung]), "min_samples_split": sizes[least]}
             rules = make_rules(draws, d, n_classes=sample.outcomes.n_classes, **settings)
-            found = jury.losses(draws, rules, sizes[least:], len(rows.seeds))
-            report(len(draws.seeds))
-            totals[rung, least:] += times * at_first * found
-            trees[rung, least:] += times * at_first
-        losses = (totals / trees)[leaders, least:]
+            losses = jury.losses(draws, rules, sizes[least:], len(rows.seeds))
+            totals[rung, least:] += count * losses
+            trees[rung, least:] += count
+            report(count)
+        losses = (handicaps * totals / trees)[leaders, least:]
         order = np.argsort(losses.min(axis=1), kind="stable")
         leaders = leaders[order]
         least += max(0, losses[order[:2]].argmin(axis=1).min() - SIZES_BELOW_BEST)
     rungs, places = np.indices(trees.shape).reshape(2, -1)
     trees, losses = trees.ravel().astype(int), (totals / trees).ravel()
-    order = np.lexsort((-places, losses, -trees))
+    order = np.lexsort((-places, handicaps.ravel() * losses, -trees))
     with np.errstate(over="ignore"):
         losses = losses / sample.outcomes.scale / sample.outcomes.scale
     return Trials(*(part[order] for part in (candidates[rungs], sizes[places], trees, losses)))

@@ -13,6 +13,7 @@ from rfbook.core.threads import blocks
 from rfbook.forest.rows import Rows
 
 VALUES_AT_ONCE = 2**21
+SHARES_OF_IJ = {"ij": 1.0, "jackknife": 0.0, "mean": 0.5}  # In the estimate of an effect.
 
 
 class Estimates(NamedTuple):
@@ -32,13 +33,14 @@ class Jackknife:
     def __init__(self, rows: Rows, method: str) -> None:
         self.rows, self.method, self.n_trees = rows, method, len(rows.seeds)
         self.blocks = blocks(self.n_trees, VALUES_AT_ONCE // rows.n_units)
-        n, totals = rows.n_units, sum(self._signs(block).sum(axis=0) for block in self.blocks)
-        self.means = totals / self.n_trees
-        if method == "ij":
-            scale = 1.0 if rows.replace else n * (n - 1) / (n - rows.n_draws) ** 2
-            self.factors = np.sqrt(scale) / (self.n_trees - 1)
-        else:
-            self.factors = np.sqrt((n - 1) / n) / np.maximum(totals, 1)
+        n, share = rows.n_units, SHARES_OF_IJ[method]
+        picks, misses = np.sum(
+            [[part.sum(axis=0) for part in self._signs(b)] for b in self.blocks], axis=0
+        )
+        self.means = picks / self.n_trees, misses / self.n_trees
+        scale = 1.0 if rows.replace else n * (n - 1) / (n - rows.n_draws) ** 2
+        self.per_pick = share * np.sqrt(scale) / (self.n_trees - 1)
+        self.per_miss = (1 - share) * np.sqrt((n - 1) / n) / np.maximum(misses, 1)
         # The sums of the squared contrasts.
         self.by_tree, self.by_unit = np.empty(self.n_trees), np.zeros(n)
         for block in self.blocks:
@@ -46,12 +48,15 @@ class Jackknife:
             self.by_tree[block] = squares.sum(axis=1)
             self.by_unit += squares.sum(axis=0)
 
-    def _signs(self, trees: slice) -> np.ndarray:
+    def _signs(self, trees: slice) -> tuple[np.ndarray, np.ndarray]:
         picks, _ = self.rows.picks(trees)
-        return picks if self.method == "ij" else picks == 0
+        return picks, picks == 0
 
     def _contrasts(self, trees: slice) -> np.ndarray:
-        return (self._signs(trees) - self.means) * self.factors
+        picks, misses = map(np.subtract, self._signs(trees), self.means)
+        picks *= self.per_pick
+        picks -= np.multiply(misses, self.per_miss, out=misses)
+        return picks
 
     def estimate(self, said: np.ndarray) -> Estimates:
         """From a table of trees by questions, with NaN for silence, which is overwritten."""
