@@ -212,6 +212,22 @@ sum_of = _reduction(
 
 
 @_operation
+def prefetch(typing_context: Any, array: Any, index: Any) -> tuple:
+    """Ask for an entry to be brought into the cache. The index may lie past the end."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), ir.IntType(8).as_pointer())
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(2), word(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate
+
+
+@_operation
 def opaque(typing_context: Any, number: Any) -> tuple:
     """An integer, made unsigned, that the compiler cannot see through.
 

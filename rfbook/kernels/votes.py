@@ -6,9 +6,11 @@ import numpy as np
 
 from rfbook.kernels.jit import in_place, signed, step
 from rfbook.kernels.nodes import EMPTY
+from rfbook.kernels.vectors import prefetch
 from rfbook.kernels.walk import LANES, Levels, descend
 
-BLOCK_VALUES = 2**15  # Queries that stay in the cache while every tree passes over them.
+BLOCK_VALUES = 2**18  # Of the queries that take a tree in turn, while it is in the cache.
+NODES_IN_A_LINE, MOST_LINES = 4, 32  # Of the cache.
 
 
 class Ballot(NamedTuple):
@@ -50,8 +52,8 @@ class Block(NamedTuple):
     totals: np.ndarray
 
 
-def make_block(d: int, width: int) -> Block:
-    tiles = np.empty((max(1, BLOCK_VALUES // ((d + width) * LANES)), d * LANES))
+def make_block(n_rows: int, d: int, width: int) -> Block:
+    tiles = np.empty((min(n_rows, BLOCK_VALUES // (d + width)) // LANES + 1, d * LANES))
     size, read_only = len(tiles) * LANES, np.broadcast_to(tiles, tiles.shape)
     return Block(tiles, read_only, np.empty(size, np.uint32), np.empty((size, width)))
 
@@ -78,8 +80,13 @@ def add_votes(
         for tile in range(n_tiles):
             _fill_tile(X, some[tile * LANES :], tiles[tile])
         subtotals[: len(some)] = 0.0
-        for root in roots:
+        for index in range(len(roots)):
+            root, following = roots[index], roots[min(index + 1, len(roots) - 1)]
+            # Each tile fetches a part of the next tree, which is about as large as this one.
+            lines = min(MOST_LINES, (following - root) // (NODES_IN_A_LINE * n_tiles) + 1)
             for tile in range(n_tiles):
+                for line in range(tile * lines, (tile + 1) * lines):
+                    prefetch(ballot.nodes, following + NODES_IN_A_LINE * line)
                 points, reached = read_only_tiles[tile], leaves[tile * LANES :]
                 descend(ballot.nodes, root, levels, points, (signed(1), lanes), lanes, reached)
             _vote(ballot, root, leaves[: len(some)], subtotals)

@@ -45,8 +45,11 @@ def descend(
     if not (levels.has_gaps or len(levels.table)):
         while links & ONE:
             # Asking only at every second level is cheaper than the steps that it wastes.
-            _step_down(tree, values, by_point, by_column, count, at)
-            links = _step_down(tree, values, by_point, by_column, count, at)
+            _step_down(tree, values, by_point, by_column, count, at, np.uint64(0))
+            links = _step_down(tree, values, by_point, by_column, count, at, np.uint64(0))
+    elif not len(levels.table):
+        while links & ONE:
+            links = _step_down(tree, values, by_point, by_column, count, at, ONE)
     while links & ONE:
         links = np.uint64(0)
         for lane in range(count):
@@ -76,14 +79,16 @@ def _step_down(
     by_column: np.uint64,
     count: int,
     at: np.ndarray,
+    with_gaps: np.uint64,
 ) -> np.uint64:
     links = np.uint64(0)
     for lane in range(count):
         node = tree[at[lane]]
         link, code = np.uint64(node.link), np.uint64(node.code)
         value = values[np.uint64(lane) * by_point + (code >> SHIFT) * by_column]
+        goes_right = np.uint64(value >= node.value) | (np.uint64(value != value) & code & with_gaps)
         # Else the compiler would use vector gathers, which take five times as long.
-        at[lane] = opaque(link + np.uint64(value >= node.value)) >> ONE
+        at[lane] = opaque(link + goes_right) >> ONE
         links |= link
     return links
 

@@ -166,19 +166,25 @@ def test_balanced_classes_are_balanced_in_the_tuning_too():
     assert forest.fit(X, np.arange(1000) < 50).tuning_.loss[0] > 0.4  # Unweighted, it is 0.095.
 
 
-def test_tuning_at_most_doubles_the_memory_of_the_fit():
-    X, y = models.Friedman1(6).sample(4000, random_state=0)
+@pytest.mark.parametrize("response", ["smooth", "noise", "100 classes"])
+def test_tuning_at_most_doubles_the_memory_of_the_fit(response):
+    X, y = models.Friedman1(6).sample(30_000 if response == "noise" else 4000, random_state=0)
+    Tuned, Breiman = forests("Classifier" if response == "100 classes" else "Regressor")
+    if response == "noise":  # The final trees are tiny, and the trial trees are not.
+        X, y = X[:, :3], X[:, 5]
+    elif response == "100 classes":
+        y = X[:, :2] // 0.1 @ [10, 1]
 
     def peak(forest):
-        forest.fit(X[:50], y[:50])
+        forest.fit(X[:500], y[:500])
         tracemalloc.start()
         forest.fit(X, y)
         bytes_at_most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return bytes_at_most
 
-    with_tuning = peak(forest := TunedForestRegressor(random_state=0))
-    assert with_tuning < 2 * peak(rfbook.BreimanForestRegressor(**forest.best_params_))
+    with_tuning = peak(forest := Tuned(random_state=0))
+    assert with_tuning < 2 * peak(Breiman(**forest.best_params_))
 
 
 def test_only_a_long_fit_shows_its_progress(capsys, monkeypatch):

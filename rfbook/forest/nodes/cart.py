@@ -21,7 +21,7 @@ from rfbook.kernels.cart.workspace import Rules, make_workspace
 from rfbook.kernels.leaves import Voters
 from rfbook.kernels.nodes import NODE, SPAN
 
-VALUES_PER_TASK = 1_000_000  # Enough work to hide the cost of a task, little enough to share out.
+VALUES_PER_TASK = 2_500_000  # Enough work to hide the cost of a task, little enough to share out.
 
 
 def make_rules(
@@ -116,11 +116,15 @@ class Batch(NamedTuple):
 
 
 def growing(
-    sample: Ranked, rows: Rows, rules: Rules, finish: Callable[[Batch], Result]
+    sample: Ranked, rows: Rows, rules: Rules, finish: Callable[[Batch], Result], per_row: int = 0
 ) -> tuple[Callable[[slice], Result], list[slice]]:
-    """The work and the tasks, for threads that grow each batch and keep what `finish` returns."""
+    """The work and the tasks, for threads that grow each batch and keep what `finish` returns.
+
+    `per_row` is how many values `finish` needs for each row of each tree, which shortens a batch.
+    """
     data, X = sample.data, sample.data.X
-    tasks = blocks(len(rows.seeds), _trees_per_task(X, rules))
+    per_tree = len(X) * (3 * rules.n_candidates + 10 + per_row) + X.shape[1]
+    tasks = blocks(len(rows.seeds), VALUES_PER_TASK // per_tree)
     idle: list[_Grower | None] = [None] * len(tasks)  # One is made only if all are at work.
 
     def grow(task: slice) -> Result:
@@ -136,10 +140,6 @@ def growing(
         return result
 
     return grow, tasks
-
-
-def _trees_per_task(X: np.ndarray, rules: Rules) -> int:
-    return VALUES_PER_TASK // (len(X) * (3 * rules.n_candidates + 10) + X.shape[1])
 
 
 class _Grower:

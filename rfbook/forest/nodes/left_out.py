@@ -62,16 +62,20 @@ class Jury:
             trees, left_out = batch.trees, batch.draw.left_out[:, self.members]
             return trees, _totals(trees.nodes, trees.starts, batch.voters, self.truth), left_out
 
-        times, work = np.zeros(len(self.members)), growing(self.sample, rows, rules, read)
+        times = np.zeros(len(self.members))
+        work = growing(self.sample, rows, rules, read, per_row=4 * self.truth.width)
         for trees, totals, left_out in in_turns(*work, self.sample.n_jobs):
             judged = X, self.members, np.argwhere(left_out).copy()
             parts = trees.nodes, trees.starts, trees.levels_for(X[:1]), totals
             add_pruned_errors(*parts, *judged, self.truth, sizes, errors)
             times += left_out.sum(axis=0)
-        weights, times = self.weights * (times > 1), times.clip(2)[:, np.newaxis]
-        pairs = (np.einsum("ijk,ijk->ij", sums, sums) - squares) / (times * (times - 1))
-        losses = pairs + (squares / times - pairs) / n_trees
-        return np.einsum("i,ij", weights, losses) / (weights.sum() or 1)
+        weights, times = self.weights * (times > 1), times.clip(2)
+        per_tree = weights / (weights.sum() or 1) / times
+        per_pair = per_tree / (times - 1)
+        pairs = np.einsum("i,ijk,ijk->j", per_pair, sums, sums) - np.einsum(
+            "i,ij", per_pair, squares
+        )
+        return pairs + (np.einsum("i,ij", per_tree, squares) - pairs) / n_trees
 
 
 def confirmed_shares(

@@ -78,14 +78,17 @@ class StoredTrees(Trees, kind="stored trees"):
         arguments = self.ballot, roots, self.levels_for(X), read_only(X), totals
 
         def add(rows: np.ndarray) -> None:
-            add_votes(*arguments, rows, make_block(X.shape[1], totals.shape[1]))
+            add_votes(*arguments, rows, make_block(len(rows), X.shape[1], totals.shape[1]))
 
         per_task = max(LANES, PAIRS_PER_TASK // len(roots))
         for chunk in blocks(len(X), QUERIES_IN_ORDER):
             # Queries in the order of one tree's leaves take similar paths in all the others.
             rows = chunk.start + np.argsort(self.finder(X[chunk])(slice(0, 1))[0])
             tasks = np.array_split(rows, thread_count(n_jobs) * -(-len(rows) // per_task))
-            run_in_threads(add, tasks, n_jobs)
+            if len(tasks) > 1:
+                run_in_threads(add, tasks, n_jobs)
+            else:  # It is short, and a thread would add up to half to its time.
+                add(rows)
         return self._as_votes(totals, None if skip_empty else np.array([len(roots)]))
 
     def refilled(
@@ -134,6 +137,8 @@ class StoredTrees(Trees, kind="stored trees"):
 
 def join(parts: list[StoredTrees]) -> StoredTrees:
     """Put trees end to end. Each part is dropped once copied, so none is ever held twice."""
+    if len(parts) == 1:
+        return parts.pop()
     first, n_classes = parts[0], parts[0].n_classes
     sizes = np.concatenate([np.diff(part.starts) for part in parts])
     starts = np.cumulative_sum(sizes, include_initial=True)
