@@ -132,7 +132,9 @@ class TunedForestRegressor(TunedForest, ForestRegressor):
 
     It is Breiman's forest, with `max_features` and `min_samples_split` chosen by the out-of-bag
     squared error of some trial trees, which are then thrown away. If nodes of at most 4 rows win,
-    each tree draws 2n rows in place of n, which on real tables lowers the loss more often than not.
+    each tree draws 2n rows in place of n. On some real tables that lowers the loss by a tenth, and
+    on others it raises it by a few percent. A row is then out of bag in 14% of the trees, not 37%.
+
     The table may hold :doc:`text, dates and gaps </book/reference/tables>`, and its rows may be
     :doc:`weighted or grouped </book/reference/weights>`.
 

@@ -9,7 +9,8 @@ from rfbook.kernels.nodes import EMPTY
 from rfbook.kernels.vectors import prefetch
 from rfbook.kernels.walk import LANES, Levels, descend
 
-BLOCK_VALUES = 2**18  # Of the queries that take a tree in turn, while it is in the cache.
+# A small block stays in the cache for all the trees. A large tree is worth reading less often.
+FEWEST_VALUES, MOST_VALUES, VALUES_PER_NODE = 2**15, 2**18, 8
 NODES_IN_A_LINE, MOST_LINES = 4, 32  # Of the cache.
 
 
@@ -52,8 +53,9 @@ class Block(NamedTuple):
     totals: np.ndarray
 
 
-def make_block(n_rows: int, d: int, width: int) -> Block:
-    tiles = np.empty((min(n_rows, BLOCK_VALUES // (d + width)) // LANES + 1, d * LANES))
+def make_block(n_rows: int, d: int, width: int, tree_size: int) -> Block:
+    values = min(max(FEWEST_VALUES, VALUES_PER_NODE * tree_size), MOST_VALUES)
+    tiles = np.empty((min(n_rows, values // (d + width)) // LANES + 1, d * LANES))
     size, read_only = len(tiles) * LANES, np.broadcast_to(tiles, tiles.shape)
     return Block(tiles, read_only, np.empty(size, np.uint32), np.empty((size, width)))
 

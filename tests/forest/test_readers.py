@@ -40,7 +40,7 @@ def batches(request, monkeypatch):
             monkeypatch.setattr(module, "PAIRS_PER_TASK", 200)
         monkeypatch.setattr(cart, "VALUES_PER_TASK", 400)
         monkeypatch.setattr(members, "KEPT_BYTES", 5000)
-        monkeypatch.setattr("rfbook.kernels.votes.BLOCK_VALUES", 1)
+        monkeypatch.setattr("rfbook.kernels.votes.MOST_VALUES", 1)
 
 
 @VARIANTS

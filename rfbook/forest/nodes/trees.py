@@ -78,7 +78,8 @@ class StoredTrees(Trees, kind="stored trees"):
         arguments = self.ballot, roots, self.levels_for(X), read_only(X), totals
 
         def add(rows: np.ndarray) -> None:
-            add_votes(*arguments, rows, make_block(len(rows), X.shape[1], totals.shape[1]))
+            shape = len(rows), X.shape[1], totals.shape[1]
+            add_votes(*arguments, rows, make_block(*shape, len(self.nodes) // len(roots)))
 
         per_task = max(LANES, PAIRS_PER_TASK // len(roots))
         for chunk in blocks(len(X), QUERIES_IN_ORDER):
