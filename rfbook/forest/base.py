@@ -258,7 +258,7 @@ class Forest(LocalAverage):
             The infinitesimal jackknife or the jackknife-after-bootstrap, of Wager, Hastie and
             Efron (2014). With the bootstrap, the first tends to be too small, and the second too
             large and noisier. Without replacement they nearly agree, and tend to be too large.
-            "mean" averages their two estimates of each row's effect, and so lies between them.
+            "mean" averages their two estimates of each row's effect, and so lies about midway.
         positive : bool, default=True
             The correction for the number of trees may leave a negative estimate. By default each
             estimate is replaced by the mean of the variances that it leaves plausible. False
