@@ -55,9 +55,9 @@ class TunedForest(TableForest):
         options = {"unit": "tree", "leave": False, "delay": SECONDS_BEFORE_PROGRESS}
         total = count_trial_trees(rows, d) + len(rows.seeds)
         with tqdm(desc="tuning and fitting", total=total, **options) as progress:
-            trials = tune(sample, rows, progress.update)
+            settings, trials = tune(sample, rows, progress.update)
             self._trials_ = trials._asdict()
-            self.best_params_: dict[str, Any] = trials.choice()
+            self.best_params_: dict[str, Any] = settings
             self._rows_ = replace(
                 rows, n_draws=int(self.best_params_["max_samples"] * rows.n_draws)
             )
@@ -131,9 +131,10 @@ class TunedForestRegressor(TunedForest, ForestRegressor):
     """A forest for a table, with nothing to set.
 
     It is Breiman's forest, with `max_features` and `min_samples_split` chosen by the out-of-bag
-    squared error of some trial trees, which are then thrown away. If nodes of at most 4 rows win,
-    each tree draws 2n rows in place of n. On some real tables that lowers the loss by a tenth, and
-    on others it raises it by a few percent. A row is then out of bag in 14% of the trees, not 37%.
+    squared error of some trial trees, which are then thrown away. If a size of 2 or 4 wins, and
+    beats 16 by 4%, each tree draws 2n rows in place of n. On some real tables that lowers the loss
+    by a tenth, and on others it raises it by a few percent. A row is then out of bag in 14% of the
+    trees, not 37%.
 
     The table may hold :doc:`text, dates and gaps </book/reference/tables>`, and its rows may be
     :doc:`weighted or grouped </book/reference/weights>`.

@@ -122,9 +122,9 @@ def draw(means):
         is_ours = name in ("tuned", "Breiman")
         ax.plot(time, loss, "o", color="C0" if is_ours else "C7")
         label = f"rfbook, {name}" if is_ours else name
-        ax.annotate(label, (time, loss), (0, 6), textcoords="offset points", ha="center")
+        ax.annotate(label, (time, loss), (6, 0), textcoords="offset points", va="center")
     ax.set(xlabel="time to fit, over scikit-learn's", ylabel="loss, over scikit-learn's")
-    ax.margins(0.15)
+    ax.margins(0.25, 0.1)
     ax.set_xlim(left=0)
     figure.savefig(FIGURE, dpi=150)
 

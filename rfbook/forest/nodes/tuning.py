@@ -19,7 +19,7 @@ FEWEST_TREES, MOST_TREES, TREES_TIMES_ROOT = 10, 32, 600
 SIZES_BELOW_BEST = 2  # Smaller nodes are dropped, since they take the longest to grow.
 # Near ties go to the quicker setting: a loss is multiplied by these powers of the two.
 POWER_OF_CANDIDATES, POWER_OF_SIZE = 0.01, -0.003
-LARGEST_SIZE_DOUBLED = 4
+SMALL_NODE, LARGE_NODE, CLEAR_LEAD = 4, 16, 1.04
 
 
 class Trials(NamedTuple):
@@ -29,15 +29,6 @@ class Trials(NamedTuple):
     min_samples_split: np.ndarray
     trees: np.ndarray
     loss: np.ndarray
-
-    def choice(self) -> dict[str, Any]:
-        """Where the smallest nodes win, detail outweighs noise, so a tree gets more rows."""
-        size = int(self.min_samples_split[0])
-        return {
-            "max_features": int(self.max_features[0]),
-            "min_samples_split": size,
-            "max_samples": 2.0 if size <= LARGEST_SIZE_DOUBLED else 1.0,
-        }
 
 
 def ladder(d: int) -> np.ndarray:
@@ -53,8 +44,10 @@ def count_trial_trees(rows: Rows, d: int) -> int:
     return _trees_in_a_trial(rows) * sum(min(kept, len(ladder(d))) for kept in ROUNDS)
 
 
-def tune(sample: Ranked, rows: Rows, report: Callable[[int], object]) -> Trials:
-    """The trials for a forest with these rows. Their trees are none of its own."""
+def tune(
+    sample: Ranked, rows: Rows, report: Callable[[int], object]
+) -> tuple[dict[str, Any], Trials]:
+    """The settings for a forest with these rows, and the trials, whose trees are not its own."""
     d, count = sample.data.X.shape[1], _trees_in_a_trial(rows)
     candidates, sizes = ladder(d), 2 ** np.arange(1, max(2, len(rows.eligible).bit_length() - 1))
     totals, trees = np.zeros((2, len(candidates), len(sizes)))
@@ -78,6 +71,18 @@ def tune(sample: Ranked, rows: Rows, report: Callable[[int], object]) -> Trials:
     rungs, places = np.indices(trees.shape).reshape(2, -1)
     trees, losses = trees.ravel().astype(int), (totals / trees).ravel()
     order = np.lexsort((-places, handicaps.ravel() * losses, -trees))
+    trials = Trials(*(part[order] for part in (candidates[rungs], sizes[places], trees, losses)))
     with np.errstate(over="ignore"):
-        losses = losses / sample.outcomes.scale / sample.outcomes.scale
-    return Trials(*(part[order] for part in (candidates[rungs], sizes[places], trees, losses)))
+        losses = trials.loss / sample.outcomes.scale / sample.outcomes.scale
+    return _settings(trials), trials._replace(loss=losses)
+
+
+def _settings(trials: Trials) -> dict[str, Any]:
+    """Where small nodes clearly win, detail outweighs noise, so a tree gets more rows.
+
+    A trial of its own would judge that worse, since such trees leave few rows out.
+    """
+    candidates, size = int(trials.max_features[0]), int(trials.min_samples_split[0])
+    rival = (trials.max_features == candidates) & (trials.min_samples_split == LARGE_NODE)
+    is_detailed = size <= SMALL_NODE and any(trials.loss[rival] > CLEAR_LEAD * trials.loss[0])
+    return {"max_features": candidates, "min_samples_split": size, "max_samples": 1.0 + is_detailed}
