@@ -58,9 +58,7 @@ class TunedForest(TableForest):
             settings, trials = tune(sample, rows, progress.update)
             self._trials_ = trials._asdict()
             self.best_params_: dict[str, Any] = settings
-            self._rows_ = replace(
-                rows, n_draws=int(self.best_params_["max_samples"] * rows.n_draws)
-            )
+            self._rows_ = replace(rows, n_draws=int(settings["max_samples"] * rows.n_draws))
             return self._grow_as_chosen(sample, self._rows_, progress.update)
 
     def _grow_as_chosen(
@@ -68,9 +66,8 @@ class TunedForest(TableForest):
     ) -> Trees:
         d, n_classes = sample.data.X.shape[1], sample.outcomes.n_classes
         settings = {name: self.best_params_[name] for name in ("max_features", "min_samples_split")}
-        return grow_cart(
-            sample, rows, make_rules(rows, d, n_classes=n_classes, **settings), report
-        )[0]
+        rules = make_rules(rows, d, n_classes=n_classes, **settings)
+        return grow_cart(sample, rows, rules, report)[0]
 
     def _fitted_with_rows_left_out(self, name: str) -> Fitted:
         check_is_fitted(self)
@@ -103,7 +100,7 @@ class TunedForest(TableForest):
         positive: bool = True,
         extra_trees: int | Literal["auto"] = "auto",
     ) -> np.ndarray:
-        """As :meth:`BreimanForestRegressor.predict_variance`, but "mean" is the default method.
+        """As in :meth:`Breiman's forest <BreimanForestRegressor.predict_variance>`, but by "mean".
 
         With 2n draws, "ij" would find only about half of the variance.
         """

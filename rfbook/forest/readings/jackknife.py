@@ -34,9 +34,7 @@ class Jackknife:
         self.rows, self.method, self.n_trees = rows, method, len(rows.seeds)
         self.blocks = blocks(self.n_trees, VALUES_AT_ONCE // rows.n_units)
         n, share = rows.n_units, SHARES_OF_IJ[method]
-        picks, misses = np.sum(
-            [[part.sum(axis=0) for part in self._signs(b)] for b in self.blocks], axis=0
-        )
+        picks, misses = sum(map(self._totals, self.blocks), np.zeros((2, n)))
         self.means = picks / self.n_trees, misses / self.n_trees
         scale = 1.0 if rows.replace else n * (n - 1) / (n - rows.n_draws) ** 2
         self.per_pick = share * np.sqrt(scale) / (self.n_trees - 1)
@@ -51,6 +49,9 @@ class Jackknife:
     def _signs(self, trees: slice) -> tuple[np.ndarray, np.ndarray]:
         picks, _ = self.rows.picks(trees)
         return picks, picks == 0
+
+    def _totals(self, trees: slice) -> np.ndarray:
+        return np.array([part.sum(axis=0) for part in self._signs(trees)])
 
     def _contrasts(self, trees: slice) -> np.ndarray:
         picks, misses = map(np.subtract, self._signs(trees), self.means)
