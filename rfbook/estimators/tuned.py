@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -92,19 +92,6 @@ class TunedForest(TableForest):
         """
         X, outcomes, rows, trees, *_ = self._fitted_with_rows_left_out("feature_importances_")
         return confirmed_shares(X, outcomes, rows, cast(StoredTrees, trees), self.n_jobs)
-
-    def predict_variance(
-        self,
-        X: ArrayLike,
-        method: Literal["ij", "jackknife", "mean"] = "mean",
-        positive: bool = True,
-        extra_trees: int | Literal["auto"] = "auto",
-    ) -> np.ndarray:
-        """As in :meth:`Breiman's forest <BreimanForestRegressor.predict_variance>`, but by "mean".
-
-        With 2n draws, "ij" would find only about half of the variance.
-        """
-        return super().predict_variance(X, method, positive, extra_trees)
 
     def _take_voters(self) -> None:
         super()._take_voters()

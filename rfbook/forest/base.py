@@ -240,7 +240,7 @@ class Forest(LocalAverage):
     def predict_variance(
         self,
         X: ArrayLike,
-        method: Literal["ij", "jackknife", "mean"] = "ij",
+        method: Literal["ij", "jackknife", "mean"] = "mean",
         positive: bool = True,
         extra_trees: int | Literal["auto"] = "auto",
     ) -> np.ndarray:
@@ -254,7 +254,7 @@ class Forest(LocalAverage):
         ----------
         X : array-like of shape (queries, d)
             Pass them all at once, since each call grows its extra trees again.
-        method : {"ij", "jackknife", "mean"}, default="ij"
+        method : {"ij", "jackknife", "mean"}, default="mean"
             The infinitesimal jackknife or the jackknife-after-bootstrap, of Wager, Hastie and
             Efron (2014). With the bootstrap, the first tends to be too small, and the second too
             large and noisier. Without replacement they nearly agree, and tend to be too large.

@@ -74,8 +74,7 @@ def test_it_is_breimans_forest_at_the_first_setting_of_its_table(kind):
     plain = Breiman(60, oob_score=True, random_state=3, **forest.best_params_).fit(X, y, **options)
     assert_array_equal(answers(forest, X), answers(plain, X))
     assert forest.oob_score_ == plain.oob_score_
-    variances = plain.predict_variance(X[:2], "mean", extra_trees=3000)
-    assert_array_equal(forest.predict_variance(X[:2], extra_trees=3000), variances)
+    assert_array_equal(*(f.predict_variance(X[:2], extra_trees=3000) for f in (forest, plain)))
     pd.testing.assert_frame_equal(importance.refit(forest), importance.refit(plain))
 
     tried = pickle.loads(pickle.dumps(forest)).tuning_

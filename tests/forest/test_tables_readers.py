@@ -41,7 +41,7 @@ def test_the_variance_is_the_infinitesimal_jackknife_of_the_trees():
     covariances = np.cov(said, counts)[:12, 12:]
     noise = said.var(axis=1) * counts.var(axis=1).sum() / trees
     expected = (covariances**2).sum(axis=1) - noise
-    found = forest.predict_variance(Q, positive=False, extra_trees=0)
+    found = forest.predict_variance(Q, "ij", positive=False, extra_trees=0)
     assert np.all(abs(found - expected) < noise / 4)
     assert np.all(forest.predict_variance(Q, method="jackknife") > 0)
 

@@ -87,6 +87,7 @@ def test_with_twice_the_draws_the_mean_of_the_two_methods_mends_the_first():
         found.append([forest.predict(queries), *estimates])
     predictions, *estimates = np.swapaxes(found, 0, 1)
     ij, mean, jackknife = np.mean(estimates, axis=(1, 2)) / predictions.var(axis=0, ddof=1).mean()
+    assert_array_equal(own(forest, queries), own(forest, queries, "mean"))
     assert ij < 0.5 < mean < 1.25 and jackknife > 1.5 * mean
 
 
